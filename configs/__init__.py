@@ -1,0 +1,1 @@
+"""The presets and tables that ship with ladder."""

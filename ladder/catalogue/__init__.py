@@ -1,0 +1,1 @@
+"""Plan and encode many titles."""

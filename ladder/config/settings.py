@@ -1,0 +1,25 @@
+"""All settings, as one flat model: each is a YAML key, a flag and a keyword argument of the same name."""
+
+from typing import Annotated, Literal
+
+from ladder.config.delivery import DeliveryOptions
+from ladder.config.encoding import EncodingOptions
+from ladder.config.limits import Limits
+from ladder.config.source import SourceOptions
+from ladder.config.values import Lowercase, Record
+
+Effort = Literal["fast", "balanced", "exhaustive"]
+
+
+class SearchOptions(Record):
+    """How the ladder is searched for."""
+
+    effort: Annotated[Effort, Lowercase] = "balanced"
+    """fast, balanced, or exhaustive, which encodes the whole grid."""
+
+
+class Config(DeliveryOptions, SourceOptions, Limits, EncodingOptions, SearchOptions):
+    """Everything that shapes a ladder."""
+
+
+GROUPS = (SearchOptions, EncodingOptions, Limits, SourceOptions, DeliveryOptions)

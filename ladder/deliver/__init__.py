@@ -1,0 +1,1 @@
+"""Encode, verify and package a ladder."""

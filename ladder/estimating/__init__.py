@@ -1,0 +1,1 @@
+"""SSIM from the error figures of an encode that the user ran."""

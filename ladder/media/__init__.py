@@ -1,0 +1,1 @@
+"""The PyAV work: inspect, normalise, scale, encode and compare pictures."""

@@ -1,0 +1,1 @@
+"""Scan a title, probe it and model its rate-quality curves."""

@@ -1,0 +1,1 @@
+"""Choose rungs: pure functions of curves."""

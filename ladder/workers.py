@@ -1,0 +1,55 @@
+"""A thread pool for FFmpeg work, which releases the GIL."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from typing import Self, TypeVar
+
+from ladder.errors import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Workers:
+    """Leaving the `with` block stops the tasks, so an error or Ctrl-C does not wait for them to finish."""
+
+    def __init__(self, jobs: int | None = None) -> None:
+        if jobs is not None and jobs < 1:
+            raise InputError(f"jobs must be at least 1, not {jobs}")
+        self.jobs = jobs or usable_cores()
+        self._pool = ThreadPoolExecutor(self.jobs)
+        self._stopping = threading.Event()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stopping.set()
+        self._pool.shutdown(cancel_futures=True)
+
+    def until_stopped(self, items: Iterable[Item]) -> Iterator[Item]:
+        """A task loops over its frames through this."""
+        for item in items:
+            if self._stopping.is_set():
+                raise CancelledError
+            yield item
+
+    def submit(self, task: Callable[[], Result]) -> Future[Result]:
+        return self._pool.submit(task)
+
+    def map(self, task: Callable[[Item], Result], items: Iterable[Item], ahead: int) -> Iterator[Result]:
+        """Results in order, with at most `ahead` items taken from `items` and not yet finished."""
+        running: deque[Future[Result]] = deque()
+        for item in items:
+            running.append(self._pool.submit(task, item))
+            while running and (len(running) >= ahead or running[0].done()):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()

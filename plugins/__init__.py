@@ -1,0 +1,1 @@
+"""The built-in encoders, metrics and exporters. They register through entry points, as any other package's do."""
