@@ -66,6 +66,10 @@ class Described(NamedTuple):
     def aspect(self) -> float:
         return float(self.sizes[0, 0] / self.sizes[0, 1])
 
+    @property
+    def contrast(self) -> float:
+        return float(self.thumbnails.std(axis=(1, 2)).mean())
+
 
 def describe(frame: av.VideoFrame) -> Floats:
     """All that `judge` needs of a square-pixel, limited-range frame, in a vector whose length never varies."""
@@ -122,7 +126,8 @@ def _cause(reference: Described, encode: Described, shape_error: float, normalis
         shift, explained = registration.fit_warp(reference.thumbnails, encode.thumbnails)
         if explained > CONVINCING and shift > max(SHIFT_LIMIT, pixel):
             return f"the picture has moved by {shift:.1%} of the frame: tilted, sheared, squeezed, zoomed or shifted"
-    lost = registration.mismatch(encode.thumbnails, reference.thumbnails)  # a blank encode matches at no contrast
-    if normalised > MSIQ_LIMIT and max(difference, lost) > WORST_CODING_NOISE:
+    elif encode.contrast < LEAST_VISIBLE and reference.contrast > WORST_CODING_NOISE:
+        return "the picture is blank"
+    if normalised > MSIQ_LIMIT and difference > WORST_CODING_NOISE:
         return f"the picture is deformed or is another one: normalised MSIQ {normalised:.3f} is over {MSIQ_LIMIT}"
     return None
