@@ -1,12 +1,16 @@
 """The one description of an encode, which drives probes, the final encode and exported commands."""
 
-from dataclasses import dataclass
+import os
+from dataclasses import dataclass, replace
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ladder.config.encoding import EncodingOptions
 from ladder.config.values import Size
 from ladder.encoder import Encoder
+from ladder.errors import InputError
+from ladder.files import StrPath
+from ladder.media.codecs import merge_options
 from ladder.media.graph import Filter, scale
 from ladder.media.source import Source
 
@@ -17,6 +21,12 @@ class Zone(NamedTuple):
     start: int
     stop: int
     crf: float
+
+
+class Pass(NamedTuple):
+    number: int
+    stats: str
+    """The file that the first pass writes and the second reads. More files may appear beside it."""
 
 
 def downscale(size: Size) -> Filter:
@@ -37,10 +47,23 @@ class Recipe:
     keyframes: tuple[int, ...] | None = None
     """The reference frames that start a GOP, if they are not simply `gop_frames` apart."""
     zones: tuple[Zone, ...] = ()
+    """In order, and apart."""
     maxrate_kbps: int | None = None
     bufsize_kbps: int | None = None
     two_pass_kbps: int | None = None
     """If set, two passes aim at this average, and the CRF is not used."""
+    current_pass: Pass | None = None
+
+    def __post_init__(self) -> None:
+        encoder = self.encoder
+        if self.source.bit_depth > 8 and not encoder.supports_hdr:
+            raise InputError(f"the encoder {encoder.codec} is for 8 bits only, and cannot keep 10 bits or HDR")
+        if self.zones and not encoder.supports_zones:
+            raise InputError(f"the encoder {encoder.codec} cannot change its CRF from shot to shot")
+        if self.two_pass_kbps and not encoder.supports_two_pass:
+            raise InputError(f"the encoder {encoder.codec} cannot run two passes")
+        if self.two_pass_kbps and self.zones:
+            raise InputError("a rung has either two passes or a CRF per shot, not both")
 
     @property
     def fps(self) -> Fraction:
@@ -55,6 +78,28 @@ class Recipe:
         """Encoded frames in the longest GOP."""
         return self.gop_frames // self.frame_step
 
+    def encoded_index(self, reference_frame: int) -> int:
+        """The first encoded frame at or after this one, and so the count of those before it."""
+        return -(-reference_frame // self.frame_step)
+
+    def forced_keyframes(self) -> list[int]:
+        """Encoded frames that the encoder must be told to start a GOP with."""
+        return sorted({self.encoded_index(frame) for frame in self.keyframes or ()})
+
+    def chunk(self, start: int, stop: int) -> Self:
+        """For an encoder that is given only these reference frames, of which the first starts a GOP."""
+        keyframes = self.keyframes and tuple(frame - start for frame in self.keyframes if start <= frame < stop)
+        zones = tuple(
+            Zone(max(zone.start, start) - start, min(zone.stop, stop) - start, zone.crf)
+            for zone in self.zones
+            if zone.start < stop and zone.stop > start
+        )
+        return replace(self, keyframes=keyframes, zones=zones)
+
+    def in_pass(self, number: int, stats: StrPath) -> Self:
+        """For pass 1 or 2 of a recipe that has `two_pass_kbps`."""
+        return replace(self, current_pass=Pass(number, os.fspath(stats)))
+
     def filters(self) -> list[Filter]:
         """From the reference to the encoder's input."""
         filters = [Filter("framestep", {"step": self.frame_step})] if self.frame_step > 1 else []
@@ -62,5 +107,32 @@ class Recipe:
             filters += [downscale(self.size), Filter("setsar", {"sar": 1})]
         return filters
 
+    def crf_changes(self) -> dict[int, float]:
+        """The CRF from each of these encoded frames on, in order, starting with frame 0."""
+        changes = {0: self.crf}
+        for zone in self.zones:
+            changes |= {self.encoded_index(zone.start): zone.crf, self.encoded_index(zone.stop): self.crf}
+        return changes
+
+    def crf_filter(self, crf: float) -> Filter:
+        """Marks a frame to be encoded at this CRF, as a region of interest that covers all of it.
+
+        The encoders' own zones will not do: they leave a zone's first key frame at the quality of the zone before.
+        """
+        quantiser_range = 51 + 6 * (self.source.bit_depth - 8)
+        offset = f"{round((crf - self.crf) * 100)}/{quantiser_range * 100}"
+        return Filter("addroi", {"x": 0, "y": 0, "w": "iw", "h": "ih", "qoffset": offset})
+
     def codec_options(self) -> dict[str, str]:
-        return self.encoder.options(self) | self.settings.encoder_options
+        colour = self.source.colour
+        tags = {
+            "colorspace": colour.matrix,
+            "color_primaries": colour.primaries,
+            "color_trc": colour.transfer,
+            "color_range": "tv",
+        }
+        return merge_options(tags, self.encoder.options(self), self.settings.encoder_options)
+
+    def peak_options(self) -> dict[str, str]:
+        """The peak cap, if there is one, as most FFmpeg encoders take it."""
+        return {"maxrate": f"{self.maxrate_kbps}k", "bufsize": f"{self.bufsize_kbps}k"} if self.maxrate_kbps else {}

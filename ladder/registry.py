@@ -14,12 +14,19 @@ def names(kind: Kind) -> list[str]:
 
 
 @cache
-def load(kind: Kind, name: str) -> Any:
+def load(kind: Kind, name: str, contract: type) -> Any:
     """An instance of the class that is registered under `name`."""
     points = entry_points(group=f"ladder.{kind}s")
-    if name not in points.names:
+    point = next((point for point in points if point.name.lower() == name.lower()), None)
+    if point is None:
         raise InputError(f"unknown {kind} {name!r}; {suggestion(name, points.names)}")
+    broken = f"the {kind} plugin {name} ({point.value}) is broken"
     try:
-        return points[name].load()()
+        plugin = point.load()()
     except Exception as error:
-        raise InputError(f"the {kind} plugin {name} ({points[name].value}) is broken: {error!r}") from error
+        raise InputError(f"{broken}: {error!r}") from error
+    if not isinstance(plugin, contract):
+        raise InputError(f"{broken}: it is not a {contract.__module__}.{contract.__name__}")
+    if missing := [attribute for attribute in contract.__annotations__ if not hasattr(plugin, attribute)]:
+        raise InputError(f"{broken}: it lacks {', '.join(missing)}")
+    return plugin

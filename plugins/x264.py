@@ -1,27 +1,26 @@
 """H.264 through x264."""
 
-from ladder.encoder import Encoder
+from ladder.media.codecs import params
+from ladder.media.error_meters import ErrorMeter, SideDataMeter
 from ladder.recipe import Recipe
 
+from .h26x import H26x
 
-class X264(Encoder):
+
+class X264(H26x):
     codec = "libx264"
-    presets = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
-    default_preset = "medium"
     default_crf = 23
     crf_range = (16, 45)
-    crf_limits = (1, 51)
-    crf_step = 0.1
+    without_aq = frozenset({"ultrafast", "psnr"})
 
     def options(self, recipe: Recipe) -> dict[str, str]:
-        options = {
-            "preset": recipe.preset,
-            "crf": f"{recipe.crf:g}",
-            "g": str(recipe.keyint),
-            "keyint_min": str(recipe.keyint),
-            "sc_threshold": "0",  # key frames must fall at the same times in every rung
-            "forced-idr": "1",
-        }
-        if recipe.maxrate_kbps:
-            options |= {"maxrate": f"{recipe.maxrate_kbps}k", "bufsize": f"{recipe.bufsize_kbps}k"}
+        options = self.shared_options(recipe)
+        options["sc_threshold"] = "0"  # key frames must fall at the same times in every rung
+        if recipe.current_pass and recipe.current_pass.number == 1:
+            options["flags"] = "+pass1"  # only this makes the first pass a fast one
+        if own := self.shared_params(recipe):
+            options["x264-params"] = params(own)
         return options
+
+    def error_meter(self, recipe: Recipe) -> ErrorMeter:
+        return SideDataMeter()

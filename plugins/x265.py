@@ -1,0 +1,32 @@
+"""HEVC through x265.
+
+Its error is measured by decoding: x265 reports one only at a log level that also writes to the process's stderr.
+"""
+
+from ladder.media.codecs import params
+from ladder.recipe import Recipe
+
+from .h26x import H26x
+
+QUIET = {"log-level": "none"}
+
+
+class X265(H26x):
+    codec = "libx265"
+    default_crf = 24
+    crf_range = (17, 46)
+    rung_suffix = "-hevc"
+    codec_tag = "hvc1"  # Apple's players refuse hev1
+    supports_hdr = True
+    without_aq = frozenset({"ultrafast", "superfast", "psnr", "grain"})
+
+    def options(self, recipe: Recipe) -> dict[str, str]:
+        own = {
+            "scenecut": 0,
+            "open-gop": 0,
+            "info": 0,  # 2 kB of settings, which a probe would carry in every GOP
+        }
+        return self.shared_options(recipe) | {"x265-params": params(QUIET | own | self.shared_params(recipe))}
+
+    def single_thread_options(self) -> dict[str, str]:
+        return {"x265-params": params(QUIET | {"pools": "none", "frame-threads": 1})}
