@@ -51,6 +51,21 @@ def _fraction(value: object) -> Fraction:
     return fraction
 
 
+def _seconds(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    match = re.fullmatch(r"(?:(?:(\d{1,4}):)?(\d{1,6}):)?(\d+(?:\.\d*)?|\.\d+) *s?", value.strip().lower())
+    if not match:
+        raise ValueError(f"{value!r} is not a time; write it as 90, 90.5 or 1:30")
+    return int(match[1] or 0) * 3600 + int(match[2] or 0) * 60 + float(match[3])
+
+
+def _crop_box(value: object) -> str:
+    if not re.fullmatch(r"\d{1,5}[:x×]\d{1,5}([:+]\d{1,5}[:+]\d{1,5})?", text := str(value).lower().replace(" ", "")):
+        raise ValueError(f"{value!r} is not a crop; write it as WIDTH:HEIGHT:X:Y, such as 1920:800:0:140")
+    return re.sub(r"\D", ":", text)
+
+
 def _listed(value: object) -> object:
     if isinstance(value, str):
         return [word.strip() for word in value.split(",")]
@@ -59,6 +74,8 @@ def _listed(value: object) -> object:
 
 Kbps = Annotated[float, BeforeValidator(_kbps), Field(ge=1, le=1_000_000)]
 SizeName = Annotated[str, BeforeValidator(_size_name)]
+Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=1_000_000)]
+CropBox = Annotated[str, BeforeValidator(_crop_box)]
 Ratio = Annotated[
     Fraction,
     PlainValidator(_fraction),
@@ -67,3 +84,4 @@ Ratio = Annotated[
 ]
 Lowercase = BeforeValidator(lambda value: str(value).strip().lower() if isinstance(value, str | int) else value)
 CommaSeparated = BeforeValidator(_listed)
+Whole = BeforeValidator(lambda value: int(value) if re.fullmatch(r"\d{1,9}", str(value).strip()) else value)

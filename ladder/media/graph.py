@@ -62,6 +62,17 @@ class Chain:
         self._graph: Graph | None = None
 
     def __call__(self, frame: av.VideoFrame) -> list[av.VideoFrame]:
+        return list(self._push(frame))
+
+    def run(self, frames: Iterable[av.VideoFrame]) -> Iterator[av.VideoFrame]:
+        """Filter a whole sequence, to the last frame that a filter held back. Frames are made as they are taken."""
+        for frame in frames:
+            yield from self._push(frame)
+        if self._graph is not None:
+            self._input.push(None)
+            yield from drain(self._sink)
+
+    def _push(self, frame: av.VideoFrame) -> Iterator[av.VideoFrame]:
         if self._graph is None:
             self._graph = new_graph()
             self._input = add_input(self._graph, frame)
@@ -69,7 +80,7 @@ class Chain:
             add_filters(self._graph, self._input, self._filters).link_to(self._sink)
             self._graph.configure()
         self._input.push(frame)
-        return list(drain(self._sink))
+        return drain(self._sink)
 
 
 def scale(width: int, height: int, kernel: str) -> Filter:

@@ -1,40 +1,103 @@
 """Decides how a file is to be read."""
 
-import hashlib
+from contextlib import suppress
 from fractions import Fraction
 from pathlib import Path
 
 import av
+import numpy as np
 
 from ladder.caching import Cache
 from ladder.config.source import SourceOptions
+from ladder.config.values import Size
 from ladder.errors import InputError
 from ladder.files import StrPath
+from ladder.media.colour import decide_colour
+from ladder.media.fingerprint import file_sha256
+from ladder.media.opening import LARGEST_SIDE, local_file, open_local
+from ladder.media.shape import Shape, check_size, decide_shape
 from ladder.media.source import Source
+from ladder.media.survey import Survey, first_frame, stated_rates, survey
+from ladder.media.timing import decide_deinterlacing, decide_timing
+from ladder.media.tracks import audio_tracks, codec_name, subtitle_tracks, video_stream
+
+REVISION = 1  # raise it when the same file and options would now be read another way
+FIELD_ORDERS = {2: "tff", 3: "bff", 4: "tff", 5: "bff"}  # AVFieldOrder, as FFmpeg's own muxers write it
 
 
 def inspect(video: StrPath, options: SourceOptions, cache: Cache) -> Source:
-    """Describe a file from its packets."""
-    path = Path(video).resolve()
-    try:
-        with path.open("rb") as file:
-            digest = hashlib.file_digest(file, "sha256").hexdigest()
-        with av.open(str(path)) as container:
-            stream = container.streams.video[0]
-            sizes = [packet.size for packet in container.demux(stream) if packet.size and not packet.is_discard]
-            fps = Fraction(str(stream.guessed_rate))
-            duration = float(len(sizes) / fps)
-            return Source(
-                path=str(path),
-                sha256=digest,
-                stream=stream.index,
-                codec=stream.codec_context.codec.canonical_name,
-                bitrate_kbps=sum(sizes) / 125 / duration,
-                width=stream.width,
-                height=stream.height,
-                fps=fps,
-                frames=len(sizes),
-                duration_s=duration,
-            )
-    except (OSError, av.FFmpegError, IndexError) as error:
-        raise InputError(f"{video}: {error}") from error
+    """Describe a file. For an ordinary one that takes its packets and its first frame, and next time the cache."""
+    path = local_file(video)
+    if any("\ud800" <= letter <= "\udfff" for letter in str(path)):
+        raise InputError(f"{video}: a plan cannot hold a path that is not valid UTF-8; rename the file or its folder")
+    with open_local(video) as container:
+        try:
+            stream = video_stream(container, options.stream)
+            if stream.width and stream.height:
+                check_size(Size(stream.width, stream.height))
+            digest = file_sha256(path, cache)
+            key = "source", REVISION, digest, options.model_dump_json(include=set(SourceOptions.model_fields))
+            with suppress(ValueError):
+                if entry := cache.get(key):
+                    return Source.model_validate_json(entry["json"].tobytes()).model_copy(update={"path": str(path)})
+            source = _describe(path, digest, stream, options)
+        except InputError as error:
+            raise InputError(f"{video}: {error}") from error
+        except (OSError, av.FFmpegError) as error:
+            raise InputError(f"{video}: cannot be read: {error.strerror}") from error
+    cache.put(key, {"json": np.frombuffer(source.model_dump_json().encode(), np.uint8)})
+    return source
+
+
+def _describe(path: Path, digest: str, stream: av.VideoStream, options: SourceOptions) -> Source:
+    container = stream.container
+    assert isinstance(container, av.container.InputContainer)
+    first = first_frame(path, stream.index)
+    if first is None:
+        raise InputError(f"no picture can be decoded: the file is damaged, or past {LARGEST_SIDE}x{LARGEST_SIDE}")
+    notes = [f"stream {stream.index} is the video"] if len(container.streams.video) > 1 else []
+    aspect = stream.sample_aspect_ratio or Fraction(1)
+    shape, size = decide_shape(first, Fraction(aspect.numerator, aspect.denominator), options, notes)
+    stored_colour, colour, bit_depth = decide_colour(first, options, notes)
+    found = survey(path, stream.index, first, options.salvage)
+    if found.damaged:
+        notes.append("parts of the file are damaged, and are shown as the decoder mends them")
+    fields = decide_deinterlacing(found.interlaced, FIELD_ORDERS.get(stream.codec_context.field_order), options, notes)
+    timing, fps, frames = decide_timing(found.times, found.end, stated_rates(stream), fields, options, notes)
+    subtitles = subtitle_tracks(container)
+    if subtitles:
+        notes.append(
+            "subtitles left out: " + ", ".join(f"stream {s.index} ({s.language or s.codec})" for s in subtitles)
+        )
+    duration = float(frames / fps)
+    return Source(
+        path=str(path),
+        sha256=digest,
+        stream=stream.index,
+        codec=codec_name(stream),
+        bitrate_kbps=_bitrate_kbps(found, timing.stored_fps, timing.first_s + float(timing.skipped / fps), duration),
+        width=size.width,
+        height=size.height,
+        fps=fps,
+        frames=frames,
+        duration_s=duration,
+        bit_depth=bit_depth,
+        colour=colour,
+        stored_colour=stored_colour,
+        shape=None if shape == Shape(stored_width=size.width, stored_height=size.height) else shape,
+        timing=timing,
+        access="damaged" if found.damaged else "seekable" if found.seekable else "sequential",
+        audio=audio_tracks(container),
+        subtitles=subtitles,
+        decisions=tuple(notes),
+    )
+
+
+def _bitrate_kbps(found: Survey, stored_fps: Fraction | None, start: float, duration: float) -> float:
+    """The whole stream's, or that of the part that is kept if that is more."""
+    whole = float(len(found.times) / stored_fps) if stored_fps else max(found.end - found.times[0], duration)
+    rate = found.packet_bytes.sum() / whole
+    if duration < 0.9 * whole:
+        kept = (start <= found.packet_times) & (found.packet_times < start + duration)
+        rate = max(rate, found.packet_bytes[kept].sum() / duration)
+    return float(rate) / 125
