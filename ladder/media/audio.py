@@ -8,6 +8,7 @@ from itertools import chain, groupby, takewhile
 import av
 
 from ladder.errors import InputError
+from ladder.media.codecs import Packet
 from ladder.media.graph import Filter, add_filters, new_graph
 from ladder.media.opening import open_local
 from ladder.media.source import SAMPLE_RATE, TO_STEREO, Source
@@ -35,13 +36,13 @@ def audio_frames(source: Source, index: int) -> Generator[av.AudioFrame, None, N
             raise InputError(f"{source.path}: audio stream {index} cannot be read: {error.strerror}") from error
 
 
-def _decoded(packets: Iterable[av.Packet], source: Source) -> Iterator[av.AudioFrame]:
-    def needed(packet: av.Packet) -> bool:
+def _decoded(packets: Iterable["av.Packet[av.AudioStream]"], source: Source) -> Iterator[av.AudioFrame]:
+    def needed(packet: Packet) -> bool:
         return packet.pts is None or packet.pts * packet.time_base < source.start_s + source.duration_s + 1
 
     for packet in takewhile(needed, packets) if source.timing.continuous else packets:
         with suppress(av.InvalidDataError):
-            yield from (frame for frame in packet.decode() if isinstance(frame, av.AudioFrame))
+            yield from packet.decode()
 
 
 def _kind(frame: av.AudioFrame) -> dict[str, str]:

@@ -131,7 +131,7 @@ def _stored_colour(first: av.VideoFrame, options: SourceOptions, notes: list[str
     transfer = options.colour_transfer or next((k for k, code in TRANSFERS.items() if code == first.color_trc), None)
     primaries = options.colour_primaries or next((k for k, c in PRIMARIES.items() if c == first.color_primaries), None)
     matrix = options.colour_matrix or next((k for k, code in MATRICES.items() if code == first.colorspace), None)
-    if transfer is None and "DOVI_RPU_BUFFER" in first.side_data:
+    if transfer is None and first.side_data.get("DOVI_RPU_BUFFER"):
         raise InputError("this Dolby Vision video has no HDR10, HLG or SDR base, so its colours cannot be read")
     is_hdr = transfer in ("smpte2084", "arib-std-b67")
     is_rgb = first.format.is_rgb or first.format.has_palette

@@ -7,6 +7,7 @@ from itertools import chain, islice
 import av
 
 from ladder.errors import InputError
+from ladder.media.codecs import Packet
 from ladder.media.graph import Chain
 from ladder.media.opening import open_local
 from ladder.media.source import Source
@@ -79,7 +80,7 @@ def _stored_frames(source: Source, threads: int, start: int) -> Generator[tuple[
 
 def _seek(
     container: av.container.InputContainer, stream: av.VideoStream, source: Source, target_s: float
-) -> tuple[float, Iterator[av.Packet]] | None:
+) -> tuple[float, Iterator[Packet]] | None:
     """The packets from a key frame before `target_s` on, and its time. None unless they are sure to decode exactly."""
     timing = source.timing
     # The deinterlacer looks one frame back, and a frame may be up to half a frame off its place.
@@ -105,7 +106,7 @@ def _seek(
     return None
 
 
-def _stands_alone(packet: av.Packet, codec: str, extradata: bytes | None) -> bool:
+def _stands_alone(packet: Packet, codec: str, extradata: bytes | None) -> bool:
     """An H.264 or HEVC "key frame" may be only a point from which the picture slowly recovers."""
     if not packet.is_keyframe or codec not in ("h264", "hevc"):
         return packet.is_keyframe

@@ -42,9 +42,11 @@ def open_local(name: StrPath) -> InputContainer:
     path = local_file(name)
     any_tags: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
     try:
-        return av.open(str(path), "r", options=DECODER_LIMITS, container_options=LOCAL_ONLY, **any_tags)
+        container = av.open(str(path), "r", options=DECODER_LIMITS, container_options=LOCAL_ONLY, **any_tags)
     except av.FFmpegError as error:
         raise InputError(f"{name}: {_why_unreadable(path)}") from error
+    assert isinstance(container, InputContainer)
+    return container
 
 
 def _why_unreadable(path: Path) -> str:

@@ -5,6 +5,7 @@ from itertools import dropwhile
 
 import av
 
+from ladder.media.codecs import Packet
 from ladder.media.opening import DECODER_LIMITS
 
 
@@ -17,12 +18,12 @@ class StoredFrames:
 
     def __init__(self, stream: av.VideoStream, threads: int = 1, lenient: bool = False) -> None:
         self._context, self._lenient = stream.codec_context, lenient
-        self._context.options = DECODER_LIMITS
+        self._context.options = {**DECODER_LIMITS}
         # What a decoder makes of damaged data depends on how its threads happen to run.
         self._context.thread_type, self._context.thread_count = "FRAME", 1 if lenient else threads
         self.damage = 0
 
-    def decode(self, packets: Iterable[av.Packet | None]) -> Iterator[av.VideoFrame]:
+    def decode(self, packets: "Iterable[Packet | None]") -> Iterator[av.VideoFrame]:
         """Frames from the first key frame on. None, or the empty packet that ends a demux, flushes the decoder."""
         for packet in dropwhile(lambda packet: packet is not None and not packet.is_keyframe, packets):
             if packet is not None and not packet.size and packet.dts is not None:

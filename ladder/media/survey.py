@@ -11,6 +11,7 @@ from av.container import InputContainer
 from numpy.typing import NDArray
 
 from ladder.errors import InputError
+from ladder.media.codecs import Packet
 from ladder.media.opening import open_local
 from ladder.media.stored_frames import DamageError, StoredFrames
 from ladder.media.tracks import codec_name
@@ -48,7 +49,7 @@ class Packets:
         times, sizes = array("d"), array("d")
         ticks = {each.index: float(each.time_base or 0) for each in container.streams}
         self.count, self.end, self.file_end, self.corrupt = 0, 0.0, 0.0, False
-        self.tail: list[av.Packet] = []
+        self.tail: list[Packet] = []
         """The last GOP, unless it is very long."""
         tail_bytes = 0
         try:
@@ -154,7 +155,7 @@ def _packets_are_frames(stream: av.VideoStream, packets: Packets, first: av.Vide
     return True
 
 
-def _decodes_cleanly(stream: av.VideoStream, packets: list[av.Packet]) -> bool:
+def _decodes_cleanly(stream: av.VideoStream, packets: list[Packet]) -> bool:
     decoder = StoredFrames(stream, lenient=True)
     frames = sum(1 for _ in decoder.decode([*packets, None]))
     return frames == len(packets) and not decoder.damage
