@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from typing import Self, TypeVar
+from typing import Generic, Self, TypeVar
 
 from ladder.errors import InputError
 
@@ -53,3 +53,16 @@ class Workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+class PerThread(threading.local, Generic[Item, Result]):
+    """Each thread's own `make(key)`, made once. Filter graphs are costly to set up and cannot be shared."""
+
+    def __init__(self, make: Callable[[Item], Result]) -> None:
+        self._make = make
+        self._made: dict[Item, Result] = {}
+
+    def __getitem__(self, key: Item) -> Result:
+        if key not in self._made:
+            self._made[key] = self._make(key)
+        return self._made[key]

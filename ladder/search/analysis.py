@@ -1,0 +1,128 @@
+"""What is known of a source before any encoder runs: k for every frame, and the scaling loss of each size."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import av
+import numpy as np
+
+from ladder.config.values import Size
+from ladder.media.compare import ScalingLossMeter
+from ladder.media.pictures import luma
+from ladder.media.source import Source
+from ladder.quality.detail import FLOOR, detail_lost, fine_detail
+from ladder.quality.ssim import Floats, k_from_variances, sample_windows, window_variances
+from ladder.recipe import downscale
+from ladder.search.work import Work, batched
+from ladder.workers import PerThread
+
+BATCH_FRAMES = 4
+SECONDS_PER_SAMPLE = 2
+FEWEST_SAMPLES = 8
+GOLDEN_RATIO = (5**0.5 - 1) / 2
+
+Shrink = Callable[[av.VideoFrame], av.VideoFrame]
+
+
+@dataclass(frozen=True)
+class Analysis:
+    source: Source
+    k: Floats
+    """For each frame."""
+    detail: Floats
+    """For each frame, its `fine_detail`."""
+    sampled_losses: dict[Size, Floats]
+    """The exact scaling loss of the frames that `sample_frames` names."""
+
+    def scaling_loss(self, size: Size) -> Floats:
+        """For each frame. Its fine detail carries the exact samples to the frames between them."""
+        if size == self.source.size:
+            return np.zeros(self.source.frames)
+        samples = sample_frames(self.source)
+        lost = detail_lost(self.detail, (size.pixels / self.source.size.pixels) ** 0.5)
+        ratios = (self.sampled_losses[size] + FLOOR) / lost[samples]
+        # Weighted, so that a black sample does not speak for the pictures beside it.
+        weights = lost[samples] ** 0.5
+        frames = np.arange(self.source.frames)
+        ratio = np.interp(frames, samples, ratios * weights) / np.interp(frames, samples, weights)
+        loss: Floats = np.clip(lost * ratio - FLOOR, 0, 1)
+        return loss
+
+
+def sample_frames(source: Source) -> list[int]:
+    """Spread evenly, but out of step with the source's own pattern of frame types."""
+    count = min(source.frames, max(FEWEST_SAMPLES, round(source.duration_s / SECONDS_PER_SAMPLE)))
+    places = np.arange(count) + (0.5 + np.arange(count) * GOLDEN_RATIO) % 1
+    return sorted({int(place) for place in places * source.frames / count})
+
+
+def analyse(source: Source, sizes: Iterable[Size], work: Work) -> Analysis:
+    """From the cache if it is all there, and from one decode if not."""
+    return Analyser(source, sizes, work).result()
+
+
+class _Measured(NamedTuple):
+    frame: av.VideoFrame
+    small: av.VideoFrame
+    k_and_detail: list[float]
+    losses: list[float]
+
+
+class Analyser:
+    """Measures what the cache lacks. The scan reads its frames from here, so one decode serves both."""
+
+    def __init__(self, source: Source, sizes: Iterable[Size], work: Work) -> None:
+        self._source, self._work = source, work
+        self._frame_table = self._cached("frames")
+        self._losses = {size: self._cached(size) for size in sizes if size != source.size}
+        self._missing = [size for size, losses in self._losses.items() if losses is None]
+        self._samples = set(sample_frames(source))
+        self._meters = PerThread(lambda size: ScalingLossMeter(downscale(size)))
+
+    def read(self, shrink: Shrink = lambda frame: frame) -> Iterator[tuple[av.VideoFrame, av.VideoFrame]]:
+        """Each reference frame with its shrunk copy, in order."""
+        source, work = self._source, self._work
+        batches = batched(enumerate(work.decode(source)), BATCH_FRAMES)
+        results = work.workers.map(
+            lambda batch: [self._measure(index, frame, shrink) for index, frame in batch],
+            batches,
+            ahead=min(work.workers.jobs, 6) + 2,
+        )
+        rows, losses = [], []
+        for batch in results:
+            for measured in batch:
+                rows.append(np.array(measured.k_and_detail, np.float32).tobytes())
+                if measured.losses:
+                    losses.append(measured.losses)
+                yield measured.frame, measured.small
+            work.progress("reading", len(rows), source.frames)
+        self._frame_table = self._stored("frames", np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), -1))
+        for size, column in zip(self._missing, np.array(losses).T, strict=True):
+            self._losses[size] = self._stored(size, column)
+        self._missing = []
+
+    def result(self) -> Analysis:
+        if self._frame_table is None or self._missing:
+            for _ in self.read():
+                pass
+        assert self._frame_table is not None
+        table = self._frame_table.astype(np.float64)
+        losses = {size: losses for size, losses in self._losses.items() if losses is not None}
+        return Analysis(self._source, table[:, 0], table[:, 1:], losses)
+
+    def _measure(self, index: int, frame: av.VideoFrame, shrink: Shrink) -> _Measured:
+        windows = sample_windows(luma(frame), self._source.bit_depth)
+        variances = window_variances(windows)
+        losses = [self._meters[size](frame) for size in self._missing] if index in self._samples else []
+        return _Measured(
+            frame, shrink(frame), [k_from_variances(variances, 255), *fine_detail(windows, variances)], losses
+        )
+
+    def _cached(self, name: object) -> Floats | None:
+        entry = self._work.cache.get(("analysis", self._source.identity(), name))
+        return entry["values"] if entry else None
+
+    def _stored(self, name: object, values: Floats) -> Floats:
+        self._work.cache.put(("analysis", self._source.identity(), name), {"values": values})
+        return values
