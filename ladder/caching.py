@@ -36,9 +36,13 @@ class Cache:
 
     def put(self, key: object, arrays: Arrays) -> None:
         with suppress(OSError):
-            self.folder.mkdir(parents=True, exist_ok=True)
-            with written_aside(self._path(key)) as aside, aside.open("wb") as file:
-                np.savez(file, allow_pickle=False, **arrays)
+            self.write(key, arrays)
+
+    def write(self, key: object, arrays: Arrays) -> None:
+        """`put` for an entry that the caller cannot do without."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with written_aside(self._path(key)) as aside, aside.open("wb") as file:
+            np.savez(file, allow_pickle=False, **arrays)
 
     def entries(self) -> list[Path]:
         return [*self.folder.glob(f"*{SUFFIX}"), *self.folder.glob(".ladder-*.partial")]

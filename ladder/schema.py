@@ -8,6 +8,7 @@ from pydantic import Field, ValidationError
 
 from ladder.config import Config
 from ladder.config.values import Ratio, Record, Size
+from ladder.deliver.record import Delivery
 from ladder.encoder import find_encoder
 from ladder.errors import InputError
 from ladder.files import StrPath, write_text
@@ -109,6 +110,8 @@ class Plan(Record):
     notes: tuple[str, ...] = ()
     """What the user should know, such as a target that is out of reach."""
     stats: Stats
+    delivery: Delivery | None = None
+    """Set once the rungs are encoded. Their figures are then the real ones."""
 
     @classmethod
     def load(cls, plan: "Self | StrPath") -> Self:

@@ -1,5 +1,7 @@
 """What delivered.json holds beyond a plan."""
 
+from pydantic import Field
+
 from ladder.config.values import Record
 
 
@@ -10,6 +12,8 @@ class Planned(Record):
     bitrate_kbps: float
     ssim: float
     psnr: float
+    scores: dict[str, float] = Field(default_factory=dict)
+    """By other metrics, which delivery does not measure."""
 
 
 class Check(Record):
