@@ -4,16 +4,16 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from ladder.config import Config
 from ladder.config.values import Ratio, Record, Size
 from ladder.deliver.record import Delivery
 from ladder.encoder import find_encoder
-from ladder.errors import InputError
 from ladder.files import StrPath, write_text
 from ladder.geometry import Geometry
 from ladder.media.source import Source
+from ladder.plan_file import read_plan
 from ladder.recipe import Recipe, Zone
 
 
@@ -118,10 +118,7 @@ class Plan(Record):
         """A plan from its file. A plan that is already loaded is returned as it is."""
         if isinstance(plan, Plan):
             return plan
-        try:
-            return cls.model_validate_json(Path(plan).read_bytes())
-        except (OSError, ValidationError) as error:
-            raise InputError(f"{plan}: not a readable plan") from error
+        return read_plan(cls, plan)
 
     def save(self, path: StrPath) -> None:
         write_text(Path(path), self.to_json())

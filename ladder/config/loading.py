@@ -1,33 +1,55 @@
 """Reads a config from a YAML file or a preset."""
 
-from importlib.resources import files
+import os
 from pathlib import Path
 
-import yaml
-from pydantic import ValidationError
-
 from ladder.config.settings import Config
+from ladder.documents import Document, read_yaml
 from ladder.errors import InputError, suggestion
 from ladder.files import StrPath
+from ladder.validation import validated
 
 
 def presets() -> dict[str, Path]:
+    from importlib.resources import files
+
     return {path.stem: path for path in sorted(Path(str(files("ladder_configs"))).glob("*.yaml"))}
 
 
 def load_config(config: Config | StrPath | None = None, **overrides: object) -> Config:
     """The settings of a Config, a YAML file or a named preset, with `overrides` on top."""
     if isinstance(config, Config):
-        values = config.model_dump(exclude_unset=True)
-    elif config is None:
-        values = {}
+        document = Document("", config.model_dump(exclude_unset=True))
     else:
-        path = Path(config) if Path(config).is_file() else presets().get(str(config).lower())
-        if path is None:
-            raise InputError(f"{config}: no such file or preset; {suggestion(str(config), presets())}")
-        values = yaml.safe_load(path.read_bytes()) or {}
-    try:
-        return Config.model_validate(values | overrides)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        document = Document("", {}) if config is None else _read(_find(config))
+    given = document.values | overrides
+    return validated(Config, given, lambda where: "" if overrides.keys() & where[:1] else document.place(where))
+
+
+def _find(config: StrPath) -> StrPath:
+    if os.access(config, os.F_OK) and not Path(config).is_dir():
+        return config
+    if preset := presets().get(str(config).lower()):
+        return preset
+    if Path(config).suffix or os.sep in str(config):
+        return config  # reading it says what is wrong
+    raise InputError(f"{config}: no such file or preset; {suggestion(str(config), presets())}")
+
+
+def _read(path: StrPath) -> Document:
+    """A key may also be spelt as its flag is."""
+    written = read_yaml(path, "a config")
+    if not isinstance(written.values, dict | None):
+        raise InputError(f"{path}: a config holds lines such as `max_bitrate: 4.5M`, with a space after the colon")
+    lines = {(_setting(where[0]), *where[1:]): line for where, line in written.lines.items() if where}
+    document = Document(written.name, {}, lines)
+    for key, value in (written.values or {}).items():
+        name = _setting(key)
+        if name in document.values:
+            raise InputError(f"{written.place((key,))}: {name} is given twice")
+        document.values[name] = value
+    return document
+
+
+def _setting(key: object) -> str:
+    return str(key).lower().lstrip("-").replace("-", "_")

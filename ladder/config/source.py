@@ -34,7 +34,10 @@ class SourceOptions(Record):
     """Whether to swap left and right after the turn: yes or no. Default: as the file says."""
     pixel_aspect: Ratio | None = None
     """Shape of the stored pixels, such as 32:27. Default: as the file says."""
-    deinterlace: Annotated[Literal["auto", "off", "frame", "field"], _also_known_as(no="off", false="off")] = "auto"
+    deinterlace: Annotated[
+        Literal["auto", "off", "frame", "field"],
+        _also_known_as(no="off", false="off", yes="frame", true="frame", on="frame"),
+    ] = "auto"
     """auto, off, frame (one picture per frame, whatever the file says) or field (one per field)."""
     field_order: Annotated[Literal["tff", "bff"], Lowercase] | None = None
     """Which field comes first: tff (top) or bff (bottom). Default: as the file says."""

@@ -30,21 +30,31 @@ class Size(NamedTuple):
 def _kbps(value: object) -> object:
     if not isinstance(value, str):
         return value
-    match = re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+) *(?:([km])(?:bps|b/s|bit/s)?)?", value.strip().lower())
+    match = re.fullmatch(r"(\d+(?:\.\d*)?|\.\d+) *(?:([km])(?:b|bits?)?(?:ps|/s)?)?", value.strip().lower())
     if not match:
         raise ValueError(f"{value!r} is not a bitrate; write it as 4500, 4500k or 4.5M")
+    if not match[2] and float(match[1]) >= 100_000:  # ffmpeg would take it for bit/s
+        raise ValueError(f"{value} could be bit/s or kbit/s; give it a unit, such as {float(match[1]) / 1000:g}k")
     return float(match[1]) * (1000 if match[2] == "m" else 1)
 
 
 def _size_name(value: object) -> str:
-    match = re.fullmatch(r"([1-9]\d{0,4}) *(?:p?|[x×] *([1-9]\d{0,4}))", str(value).strip().lower())
+    text = str(value).strip().lower()
+    match = re.fullmatch(r"([1-9]\d{0,4}) *(?:p?|[x×] *([1-9]\d{0,4}))", {"4k": "2160p"}.get(text, text))
     if not match:
         raise ValueError(f"{value!r} is not a size; write it as 720p or 1280x720")
     return f"{match[1]}x{match[2]}" if match[2] else f"{match[1]}p"
 
 
+# Taken to the letter, a limit of 29.97 would halve the rate of a source that everyone calls 29.97.
+_ROUNDED_RATES = {"23.976": 24, "23.98": 24, "29.97": 30, "47.952": 48, "59.94": 60, "119.88": 120}
+
+
 def _fraction(value: object) -> Fraction:
-    if not re.fullmatch(r"\d{1,10}(\.\d{1,20}|[/:][1-9]\d{0,9})?", text := str(value).strip()):
+    text = re.sub(r" ?([/:]) ?", r"\1", str(value).strip())
+    if whole := _ROUNDED_RATES.get(text.rstrip("0")):
+        return Fraction(whole * 1000, 1001)
+    if not re.fullmatch(r"\d{1,10}(\.\d{1,20}|[/:][1-9]\d{0,9})?", text):
         raise ValueError(f"{value!r} is not a number or a ratio such as 30000/1001")
     if not (fraction := Fraction(text.replace(":", "/"))):
         raise ValueError("must be above 0")
