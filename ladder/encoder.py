@@ -1,8 +1,10 @@
 """What an encoder plugin provides."""
 
+import os
 from abc import ABC, abstractmethod
 from bisect import bisect
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 import av
@@ -54,6 +56,8 @@ class Encoder(ABC):
 
     warm_up_frames: int = 0
     """Flat frames that a probe sends first, for an encoder that codes a stream's first key frame worse than others."""
+    environment: Mapping[str, str] = MappingProxyType({})
+    """Variables that its library reads. They are set when it is found, unless the user has set them."""
 
     @abstractmethod
     def options(self, recipe: "Recipe") -> dict[str, str]:
@@ -142,4 +146,6 @@ def find_encoder(name: str, options: EncodingOptions) -> Encoder:
             f"encoder_options: the plan decides {', '.join(sorted(reserved))}; "
             "use the settings preset, target, gop_seconds, peak_ratio and rate_control"
         )
+    for variable, value in encoder.environment.items():
+        os.environ.setdefault(variable, value)
     return encoder

@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from itertools import pairwise
 from typing import NamedTuple, Self
 
 from ladder.config.encoding import EncodingOptions
@@ -50,6 +51,8 @@ class Recipe:
     """In order, and apart."""
     maxrate_kbps: int | None = None
     bufsize_kbps: int | None = None
+    buffer_start_kbits: int | None = None
+    """How full the cap's buffer is at the first frame. Default: the encoder's own."""
     two_pass_kbps: int | None = None
     """If set, two passes aim at this average, and the CRF is not used."""
     current_pass: Pass | None = None
@@ -112,7 +115,8 @@ class Recipe:
         changes = {0: self.crf}
         for zone in self.zones:
             changes |= {self.encoded_index(zone.start): zone.crf, self.encoded_index(zone.stop): self.crf}
-        return changes
+        rounded = [(frame, round(crf, 1)) for frame, crf in changes.items()]
+        return dict(rounded[:1] + [change for before, change in pairwise(rounded) if change[1] != before[1]])
 
     def crf_filter(self, crf: float) -> Filter:
         """Marks a frame to be encoded at this CRF, as a region of interest that covers all of it.
@@ -124,15 +128,12 @@ class Recipe:
         return Filter("addroi", {"x": 0, "y": 0, "w": "iw", "h": "ih", "qoffset": offset})
 
     def codec_options(self) -> dict[str, str]:
-        colour = self.source.colour
-        tags = {
-            "colorspace": colour.matrix,
-            "color_primaries": colour.primaries,
-            "color_trc": colour.transfer,
-            "color_range": "tv",
-        }
+        tags = {name: str(code) for name, code in self.source.colour.codes().items()}
         return merge_options(tags, self.encoder.options(self), self.settings.encoder_options)
 
     def peak_options(self) -> dict[str, str]:
         """The peak cap, if there is one, as most FFmpeg encoders take it."""
-        return {"maxrate": f"{self.maxrate_kbps}k", "bufsize": f"{self.bufsize_kbps}k"} if self.maxrate_kbps else {}
+        if not self.maxrate_kbps:
+            return {}
+        start = {"rc_init_occupancy": f"{self.buffer_start_kbits}k"} if self.buffer_start_kbits else {}
+        return {"maxrate": f"{self.maxrate_kbps}k", "bufsize": f"{self.bufsize_kbps}k"} | start

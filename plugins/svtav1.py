@@ -1,11 +1,12 @@
 """AV1 through SVT-AV1, which reports no error through FFmpeg."""
 
-import os
+from types import MappingProxyType
 
 from ladder.encoder import Encoder
+from ladder.media.codecs import params
 from ladder.recipe import Recipe
 
-os.environ.setdefault("SVT_LOG", "0")  # it writes straight to stderr, and no option quiets it
+from .hdr import display_text
 
 
 class SvtAv1(Encoder):
@@ -18,10 +19,16 @@ class SvtAv1(Encoder):
     rung_suffix = "-av1"
     reserved_options = frozenset({"irefresh-type", "keyint", "mbr", "rc", "scd", "tbr"})
     supports_hdr = True
+    environment = MappingProxyType({"SVT_LOG": "0"})  # it writes straight to stderr, and no option quiets it
 
     def options(self, recipe: Recipe) -> dict[str, str]:
         options = {"preset": recipe.preset, "crf": str(round(recipe.crf)), "g": str(recipe.keyint)}
-        return options | recipe.peak_options() | {"svtav1-params": "irefresh-type=2"}
+        own: dict[str, object] = {"irefresh-type": 2}  # closed GOPs
+        if (hdr := recipe.source.hdr) and hdr.mastering:
+            own["mastering-display"] = display_text(hdr.mastering)
+        if hdr and (hdr.max_cll or hdr.max_fall):
+            own["content-light"] = f"{hdr.max_cll},{hdr.max_fall}"
+        return options | recipe.peak_options() | {"svtav1-params": params(own)}
 
     def single_thread_options(self) -> dict[str, str]:
         return {"svtav1-params": "lp=1"}

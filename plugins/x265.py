@@ -7,6 +7,7 @@ from ladder.media.codecs import params
 from ladder.recipe import Recipe
 
 from .h26x import H26x
+from .hdr import display_text
 
 QUIET = {"log-level": "none"}
 
@@ -21,11 +22,15 @@ class X265(H26x):
     without_aq = frozenset({"ultrafast", "superfast", "psnr", "grain"})
 
     def options(self, recipe: Recipe) -> dict[str, str]:
-        own = {
+        own: dict[str, object] = {
             "scenecut": 0,
             "open-gop": 0,
             "info": 0,  # 2 kB of settings, which a probe would carry in every GOP
         }
+        if (hdr := recipe.source.hdr) and hdr.mastering:
+            own["master-display"] = display_text(hdr.mastering, units=(50_000, 10_000))
+        if hdr and (hdr.max_cll or hdr.max_fall):
+            own["max-cll"] = f"{hdr.max_cll},{hdr.max_fall}"
         return self.shared_options(recipe) | {"x265-params": params(QUIET | own | self.shared_params(recipe))}
 
     def single_thread_options(self) -> dict[str, str]:

@@ -27,7 +27,7 @@ def new_encoder(codec: str, width: int, height: int, pix_fmt: str, fps: Fraction
     context.width, context.height, context.pix_fmt = width, height, pix_fmt
     context.time_base, context.framerate = 1 / fps, fps
     context.sample_aspect_ratio = Fraction(1)
-    context.thread_count = 1  # the output must not depend on the machine, and slice threads misreport MSE
+    context.thread_count = 1  # the output must not depend on the machine
     return context
 
 

@@ -1,7 +1,8 @@
 """Runs a recipe's encoder, and decodes what it wrote."""
 
 import threading
-from collections.abc import Collection, Iterable, Iterator
+import warnings
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 
 import av
@@ -17,20 +18,26 @@ from ladder.recipe import Recipe
 
 # How FFmpeg words it when the encoder library ignores part of a params string.
 IGNORED_OPTION = ("Error parsing option", "Unknown option", "Invalid value for")
+MOST_THREADS = 15  # x265 refuses more
 _LOG_LOCK = threading.Lock()
+
+Watch = Callable[[Iterable[Packet]], Iterator[Packet]]
 
 
 class FrameEncoder:
     """Encodes frames that have been through `recipe.filters()`, and alters them. Packets' pts count from 0."""
 
-    def __init__(self, recipe: Recipe, global_header: bool = False) -> None:
+    def __init__(self, recipe: Recipe, global_header: bool = False, threads: int = 1) -> None:
+        """With more `threads` than one, the output may depend on their number."""
         assert bool(recipe.two_pass_kbps) == bool(recipe.current_pass), "two passes need Recipe.in_pass"
         context = new_encoder(recipe.encoder.codec, *recipe.size, recipe.source.pix_fmt, recipe.fps)
         if global_header:
             context.flags |= Flags.global_header
         # Many options make an encoder misreport its error without a word, and no list of them would stay whole.
         self._meter = DecodingMeter() if recipe.settings.encoder_options else recipe.encoder.error_meter(recipe)
-        context.options = {**merge_options(recipe.encoder.single_thread_options(), recipe.codec_options())}
+        context.thread_type, context.thread_count = "FRAME", min(threads, MOST_THREADS)  # slices misreport MSE
+        alone = recipe.encoder.single_thread_options() if threads == 1 else {}
+        context.options = {**merge_options(alone, recipe.codec_options())}
         self._meter.prepare(context)
         _open(context, recipe)
         self.context = context
@@ -53,9 +60,9 @@ class FrameEncoder:
         frame.pict_type = PictureType.I if key or index in self._keyframes else PictureType.NONE
         return self._send(frame)
 
-    def finish(self) -> tuple[list[Packet], list[float]]:
-        """The last packets, and each frame's MSE on the 8-bit scale."""
-        packets = self._send(None)
+    def finish(self, watch: Watch = iter) -> tuple[list[Packet], list[float]]:
+        """The last packets, and each frame's MSE on the 8-bit scale. `watch` sees each packet, and may raise."""
+        packets = self._send(None, watch)
         del self.context
         mse = self._meter.finish()
         if len(mse) != self._frames:
@@ -64,9 +71,9 @@ class FrameEncoder:
             )
         return packets, [mse[pts] for pts in range(self._frames)]
 
-    def _send(self, frame: av.VideoFrame | None) -> list[Packet]:
+    def _send(self, frame: av.VideoFrame | None, watch: Watch = iter) -> list[Packet]:
         try:
-            packets = self.context.encode(frame)
+            packets = list(watch(self.context.encode_lazy(frame)))
             self._meter.observe(frame, packets)
         except av.FFmpegError as error:
             raise LadderError(f"{self._recipe.encoder.codec} failed at frame {self._frames}: {error}") from error
@@ -119,7 +126,8 @@ def _warnings(wanted: bool) -> Iterator[list[tuple[int, str, str]]]:
     if not wanted:
         yield []
         return
-    with _LOG_LOCK, av.logging.Capture(local=False) as logged:
+    with _LOG_LOCK, av.logging.Capture(local=False) as logged, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", ".* did not use these options")  # these become an error
         level, skips_repeated = av.logging.get_level(), av.logging.get_skip_repeated()
         av.logging.set_level(av.logging.WARNING)
         av.logging.set_skip_repeated(False)

@@ -1,0 +1,37 @@
+"""A plan's rungs as a table."""
+
+import csv
+import io
+
+from ladder.exporter import Exporter
+from ladder.schema import Plan
+
+COLUMNS = "name,encoder,preset,width,height,fps,rate_control,crf,bitrate_kbps,maxrate_kbps,bufsize_kbps,gop_frames,ssim"
+
+
+class CsvTable(Exporter):
+    signature = COLUMNS + ",worst_ssim,psnr,"
+
+    def render(self, plan: Plan) -> str:
+        metrics = sorted({metric for rung in plan.rungs for metric in rung.scores})
+        rows: list[list[object]] = [[*self.signature.rstrip(",").split(","), *metrics, "source", "reason"]]
+        for rung in plan.rungs:
+            recipe = plan.recipe(rung)
+            rate_control = "two-pass" if rung.two_pass_kbps else "crf-per-gop" if rung.gop_crf else "crf"
+            rows.append(
+                [
+                    *(rung.name, rung.encoder, recipe.preset, rung.width, rung.height, f"{float(rung.fps):g}"),
+                    *(rate_control, rung.crf if rate_control == "crf" else "", rung.two_pass_kbps or rung.bitrate_kbps),
+                    *(rung.maxrate_kbps, rung.bufsize_kbps, recipe.keyint, rung.ssim, rung.worst.ssim, rung.psnr),
+                    *(rung.scores.get(metric, "") for metric in metrics),
+                    *(plan.source.name, rung.reason),
+                ]
+            )
+        table = io.StringIO()
+        csv.writer(table).writerows([map(_inert, row) for row in rows])
+        return table.getvalue()
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run text that starts like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
