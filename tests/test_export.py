@@ -89,7 +89,7 @@ def test_every_encoder_runs_quietly(name, video, tmp_path):
 @needs_ffmpeg
 @pytest.mark.parametrize(("name", "fps"), [("x264", 24), ("x264", 12), ("x265", 24)])
 def test_uneven_gops_keep_their_own_crfs(name, fps, video, tmp_path):
-    starts, crfs, choices = (0, 6, 20, 26, 34), (40, 16, 28, 40, 16), (16, 28, 40)
+    starts, crfs, choices = (0, 6, 20, 26, 34), (28, 40, 16, 40, 16), (16, 28, 40)
     rungs = [{"crf": 28, "gop_crf": crfs}, *({"crf": crf} for crf in choices)]
     plan = plan_of(video, *[rung | {"fps": fps} for rung in rungs], keyframes=starts, **settings_for(name))
     paths, recipe = encoded(plan, tmp_path), plan.recipe(plan.rungs[0])
