@@ -102,8 +102,12 @@ class Analyser:
             self._losses[size] = self._stored(size, column)
         self._missing = []
 
+    @property
+    def is_complete(self) -> bool:
+        return self._frame_table is not None and not self._missing
+
     def result(self) -> Analysis:
-        if self._frame_table is None or self._missing:
+        if not self.is_complete:
             for _ in self.read():
                 pass
         assert self._frame_table is not None

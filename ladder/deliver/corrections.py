@@ -1,0 +1,55 @@
+"""Changes a rung so that its next encode keeps a limit."""
+
+import math
+
+import numpy as np
+
+from ladder.deliver.checks import Bound
+from ladder.deliver.rate import USUAL_SLOPE, with_cap_scaled, with_rate_scaled
+from ladder.schema import Plan, Rung
+
+MARGIN = 1.02  # aim this far inside a limit
+
+
+def corrected(plan: Plan, attempts: list[Rung], breach: Bound) -> Rung | None:
+    """The next attempt, if anything is left to try. `attempts` hold the real figures so far."""
+    rung, config = attempts[-1], plan.config
+    change = breach.limit / breach.value
+    match breach.name:
+        case "max bitrate" | "min bitrate":
+            room = (config.max_bitrate or math.inf) / (config.min_bitrate or 1)
+            margin = min(MARGIN ** len(attempts), math.sqrt(room))
+            change *= margin if change > 1 else 1 / margin
+            better = with_rate_scaled(plan, rung, change, _slope(plan, attempts))
+            if change > 1 and better != rung:  # or the cap might hold the average down
+                better = with_cap_scaled(better, max(1, config.peak_ratio * breach.limit / rung.maxrate_kbps))
+        case "cellular peak":
+            change = (change / MARGIN) ** 1.5  # a third of that peak is audio, which stays
+            better = with_cap_scaled(with_rate_scaled(plan, rung, change), change)
+        case "peak cap" if not breach.binding:
+            return None
+        case "peak cap" if plan.recipe(rung).encoder.caps_peak:
+            better = with_cap_scaled(rung, max(change / MARGIN**2, 0.5))
+        case "peak cap":
+            # The buffer only fills with what is over the cap, so the rate need not fall as far as its use.
+            better = with_rate_scaled(plan, rung, (change / MARGIN**2) ** 0.6)
+    return None if better == rung else better
+
+
+def describe_correction(before: Rung, after: Rung, breach: Bound) -> str:
+    changes = (
+        f"{label} {old:g} to {new:g}"
+        for field, label in (("crf", "CRF"), ("two_pass_kbps", "two-pass average"), ("maxrate_kbps", "peak cap"))
+        if (old := getattr(before, field)) != (new := getattr(after, field))
+    )
+    return f"{breach.detail}, so it was encoded again: {', '.join(changes) or 'other CRFs per GOP'}"
+
+
+def _slope(plan: Plan, attempts: list[Rung]) -> float:
+    """From the last two attempts, if their CRFs differ."""
+    encoder = plan.recipe(attempts[-1]).encoder
+    before, last = attempts[-2:] if len(attempts) > 1 else attempts * 2
+    moved = encoder.x264_crf(last.crf) - encoder.x264_crf(before.crf)
+    return (
+        float(np.clip(math.log(before.bitrate_kbps / last.bitrate_kbps) / moved, 0.03, 0.3)) if moved else USUAL_SLOPE
+    )
