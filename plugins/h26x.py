@@ -12,6 +12,8 @@ AQ_OFF = re.compile(r"aq[-_](mode|strength)=(none|0(\.0*)?)(:|$)")
 class H26x(Encoder):
     presets = ("ultrafast", "superfast", "veryfast", "faster", "fast", "medium", "slow", "slower", "veryslow")
     default_preset = "medium"
+    default_crf = 23  # at equal CRFs the two give nearly equal SSIM
+    crf_range = (16, 45)
     crf_limits = (1, 51)
     crf_step = 0.1
     reserved_options = frozenset(

@@ -13,8 +13,9 @@ class SvtAv1(Encoder):
     codec = "libsvtav1"
     presets = tuple(map(str, range(14)))
     default_preset = "8"
-    default_crf = 30
-    crf_range = (16, 63)
+    default_crf = 35
+    crf_range = (18, 63)
+    equivalent_crfs = ((16, 15.2), (28, 19.8), (40, 24.9), (51, 29.3), (63, 38.9))
     crf_limits = (1, 63)
     rung_suffix = "-av1"
     reserved_options = frozenset({"irefresh-type", "keyint", "mbr", "rc", "scd", "tbr"})

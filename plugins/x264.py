@@ -9,8 +9,6 @@ from .h26x import H26x
 
 class X264(H26x):
     codec = "libx264"
-    default_crf = 23
-    crf_range = (16, 45)
     without_aq = frozenset({"ultrafast", "psnr"})
 
     def options(self, recipe: Recipe) -> dict[str, str]:

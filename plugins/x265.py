@@ -10,12 +10,12 @@ from .h26x import H26x
 from .hdr import display_text
 
 QUIET = {"log-level": "none"}
+# Any cap, however far off, makes x265 spend 3 to 7% more. With this one, a probe is like the capped rung.
+FAR_CAP = {"maxrate": "200000k", "bufsize": "200000k"}
 
 
 class X265(H26x):
     codec = "libx265"
-    default_crf = 24
-    crf_range = (17, 46)
     rung_suffix = "-hevc"
     codec_tag = "hvc1"  # Apple's players refuse hev1
     supports_hdr = True
@@ -31,7 +31,7 @@ class X265(H26x):
             own["master-display"] = display_text(hdr.mastering, units=(50_000, 10_000))
         if hdr and (hdr.max_cll or hdr.max_fall):
             own["max-cll"] = f"{hdr.max_cll},{hdr.max_fall}"
-        return self.shared_options(recipe) | {"x265-params": params(QUIET | own | self.shared_params(recipe))}
+        return FAR_CAP | self.shared_options(recipe) | {"x265-params": params(QUIET | own | self.shared_params(recipe))}
 
     def single_thread_options(self) -> dict[str, str]:
         return {"x265-params": params(QUIET | {"pools": "none", "frame-threads": 1})}
