@@ -1,13 +1,18 @@
-"""HDR to SDR, from look-up tables and a matrix that every FFmpeg has.
+"""HDR to SDR, from filters that every FFmpeg has.
 
 The scaler's own tone-mapping takes seconds to set up and needs FFmpeg 8, and zscale is in few builds.
 """
+
+import math
 
 from ladder.media.graph import Filter
 
 REFERENCE_WHITE_NITS = 203  # ITU-R BT.2408
 KNEE = 0.5
 """Light up to this share of reference white is kept as it is. Above, it is rolled off to end at the peak."""
+CEILING_NITS = 1000
+"""Linear light is held in 16 bits, and a higher ceiling would leave too few steps for the shadows."""
+GAMMA = 2.4  # ITU-R BT.1886
 # Linear light in these primaries to BT.709, by rows.
 TO_BT709 = {
     "bt2020": (1.6605, -0.5876, -0.0728, -0.1246, 1.1329, -0.0083, -0.0182, -0.1006, 1.1187),
@@ -24,15 +29,32 @@ _NITS = {
 
 def to_bt709(video_range: str, primaries: str, peak_nits: float) -> list[Filter]:
     """Follows a scale filter, and gives R'G'B' for a BT.1886 display."""
-    peak = max(peak_nits / REFERENCE_WHITE_NITS, 1)
-    bend = 1 / (1 - KNEE) - 1 / (peak - KNEE)  # x / (1 + bend·x) starts with slope 1 and takes the peak to white
-    above_knee = f"max(st(1,{_NITS[video_range]}/{REFERENCE_WHITE_NITS})-{KNEE},0)"
-    light = f"st(2,{above_knee})/(1+{bend:.6f}*ld(2))+min(ld(1),{KNEE})"
+    peak = max(peak_nits, 1.25 * REFERENCE_WHITE_NITS)
+    ceiling = min(peak, CEILING_NITS)
+    light = _rolled_off(f"{_NITS[video_range]}/{ceiling:g}", peak / ceiling)
     filters = [Filter("format", {"pix_fmts": "gbrp16le"}), _look_up(f"min({light},1)")]
     if matrix := TO_BT709.get(primaries):
         names = [row + column for row in "rgb" for column in "rgb"]
         filters.append(Filter("colorchannelmixer", dict(zip(names, matrix, strict=True))))
-    return [*filters, _look_up(f"pow({_SIGNAL},1/2.4)")]
+    top = (ceiling / REFERENCE_WHITE_NITS) ** (1 / GAMMA)
+    # tonemap scales a pixel's three values alike, which keeps its hue with or without gamma. A curve for each would
+    # turn a bright blue sky cyan. Applying gamma first saves converting from floating point and back once more.
+    curve = {"tonemap": "mobius", "param": f"{KNEE ** (1 / GAMMA):.6f}", "peak": f"{top:.6f}", "desat": 0}
+    return [
+        *filters,
+        _look_up(f"pow({_SIGNAL},1/{GAMMA})"),
+        Filter("scale", {"flags": "neighbor+accurate_rnd"}),
+        Filter("format", {"pix_fmts": "gbrpf32le"}),
+        Filter("exposure", {"exposure": f"{math.log2(top):.6f}"}),
+        Filter("setparams", {"color_trc": "linear"}),  # or tonemap warns on every frame
+        Filter("tonemap", curve),
+    ]
+
+
+def _rolled_off(light: str, peak: float) -> str:
+    """An expression that keeps `light` up to the knee, and from there bends to take `peak` to 1."""
+    bend = 1 / (1 - KNEE) - 1 / (peak - KNEE)
+    return f"st(2,max(st(1,{light})-{KNEE},0))/(1+{bend:.6f}*ld(2))+min(ld(1),{KNEE})"
 
 
 def _look_up(curve: str) -> Filter:
