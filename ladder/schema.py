@@ -1,5 +1,6 @@
 """The plan: all that is needed to encode, export and report a ladder."""
 
+from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
 from typing import Literal, Self
@@ -23,6 +24,12 @@ class WorstStretch(Record):
     start_s: float
     end_s: float
     ssim: float
+
+    @classmethod
+    def of(cls, gop_seconds: Sequence[float], gop_ssim: Sequence[float]) -> Self:
+        worst = gop_ssim.index(min(gop_ssim))
+        start = sum(gop_seconds[:worst])
+        return cls(start_s=round(start, 3), end_s=round(start + gop_seconds[worst], 3), ssim=round(gop_ssim[worst], 5))
 
 
 class Rung(Record):

@@ -51,7 +51,7 @@ def settings_from(args: argparse.Namespace) -> Config:
 
 
 class _AddPair(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, args: argparse.Namespace, pair: object, *_: object) -> None:  # type: ignore[override]
+    def __call__(self, parser: argparse.ArgumentParser, args: argparse.Namespace, pair: object, *_: object) -> None:
         key, equals, value = str(pair).partition("=")
         if not equals:
             parser.error(f"{self.option_strings[0]} takes KEY=VALUE, not {pair!r}")

@@ -16,6 +16,8 @@ class SearchOptions(Record):
 
     effort: Annotated[Effort, Lowercase] = "balanced"
     """fast, balanced, or exhaustive, which encodes the whole grid."""
+    prior: str | None = None
+    """A file from scripts/fit_prior.py with what to expect of a title. Default: the built-in one."""
 
 
 class Config(DeliveryOptions, SourceOptions, Limits, EncodingOptions, SearchOptions):

@@ -1,6 +1,6 @@
 """Decodes a source into its reference frames."""
 
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from itertools import chain, islice
 
@@ -41,7 +41,12 @@ def reference_frames(source: Source, threads: int = 1, start: int = 0) -> Frames
         raise InputError(f"{source.path}: {incomplete(source.frames, reached)}")
 
 
-def frames_at(source: Source, indices: Iterable[int], threads: int = 1) -> Frames:
+def frames_at(
+    source: Source,
+    indices: Iterable[int],
+    threads: int = 1,
+    decode: Callable[[Source, int, int], Frames] = reference_frames,
+) -> Frames:
     """The reference frames with these indices, in rising order. Long stretches between them are sought past."""
     frames: Frames | None = None
     position = 0
@@ -50,7 +55,7 @@ def frames_at(source: Source, indices: Iterable[int], threads: int = 1) -> Frame
             if frames is None or (source.access == "seekable" and index - position > 5 * WORTH_A_SEEK_S * source.fps):
                 if frames:
                     frames.close()
-                frames, position = reference_frames(source, threads, index), index
+                frames, position = decode(source, threads, index), index
             yield from islice(frames, index - position, index - position + 1)
             position = index + 1
     finally:

@@ -78,7 +78,7 @@ class Analyser:
         self._losses = {size: self._cached(size) for size in sizes if size != source.size}
         self._missing = [size for size, losses in self._losses.items() if losses is None]
         self._samples = set(sample_frames(source))
-        self._meters = PerThread(lambda size: ScalingLossMeter(downscale(size)))
+        self._meters: PerThread[Size, ScalingLossMeter] = PerThread(lambda size: ScalingLossMeter(downscale(size)))
 
     def read(self, shrink: Shrink = lambda frame: frame) -> Iterator[tuple[av.VideoFrame, av.VideoFrame]]:
         """Each reference frame with its shrunk copy, in order."""

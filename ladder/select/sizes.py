@@ -8,7 +8,7 @@ from ladder.config.values import Size
 from ladder.errors import InputError
 
 USUAL_BOXES = ("234p", "360p", "432p", "540p", "720p", "1080p", "1440p", "2160p")
-CLEARLY_SMALLER = 0.9  # a size nearer than this to the largest would only repeat it
+CLEARLY_SMALLER = Fraction(9, 10)  # a size nearer than this to the largest would only repeat it
 SHAPE_TOLERANCE = 0.01
 SMALLEST_SIDE = 16
 HIGHEST_FPS = Fraction(60)

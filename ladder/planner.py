@@ -1,0 +1,102 @@
+"""Plans a title's ladder: read it once, then probe until the rungs are settled."""
+
+from collections.abc import Sequence
+
+from ladder.assembling import Findings, assemble
+from ladder.caching import Cache
+from ladder.config import Config, load_config
+from ladder.config.limits import Limits
+from ladder.encoder import find_encoder
+from ladder.files import StrPath
+from ladder.media.inspection import inspect
+from ladder.progress import Progress, silent
+from ladder.schema import Plan, Stats
+from ladder.search import design
+from ladder.search.grid import Grid, grid_probes
+from ladder.search.model import Model
+from ladder.search.prior import Prior
+from ladder.search.probe import Outcome, Probe, Prober
+from ladder.search.spool import Spool
+from ladder.search.title import Title, read_title
+from ladder.search.work import Work
+from ladder.select.candidates import Candidates, CrfScale
+from ladder.select.ceiling import bitrate_ceiling
+from ladder.select.curve import Curve
+from ladder.select.rungs import Selection, check_crfs, choose_rungs
+from ladder.select.sizes import forced_sizes
+from ladder.workers import Workers
+
+PRICES = {"fast": 12.0, "balanced": 1.0}
+"""See `design.next_probes`."""
+ROUNDS = (3.0, 1.0, 1.0)
+"""Each multiplies the price. The first round only knows the prior's ladder, so it spends little."""
+ROUNDS_FOR_LIMITS = (2.5, 2.5)
+
+
+def plan(
+    video: StrPath,
+    config: Config | StrPath | None = None,
+    *,
+    cache_dir: StrPath | None = None,
+    jobs: int | None = None,
+    progress: Progress = silent,
+    **settings: object,
+) -> Plan:
+    """The ladder for a video. `config` is a Config, a YAML file or a preset's name, and `settings` override it."""
+    config = load_config(config, **settings)
+    encoder, prior, cache = find_encoder(config.encoder, config), Prior.load(config.prior), Cache(cache_dir)
+    check_crfs(config, CrfScale.of(encoder))
+    work = Work(cache, Workers(jobs), progress)
+    source = inspect(video, config, cache)
+    with Spool(source, cache.folder) as spool, work.workers:
+        title = read_title(source, config, encoder, prior.scan, spool, work)
+        prober = Prober(title, spool, work)
+        model, outcomes = _whole_grid(title, prober) if config.effort == "exhaustive" else _search(title, prior, prober)
+        curves, selection = _select(model, config)
+        glimpses = prober.run(_glimpses(title, outcomes), "checking geometry")
+    stats = Stats(frames_decoded=work.frames_decoded, frames_encoded=work.frames_encoded)
+    return assemble(Findings(title, model, curves, selection, outcomes, glimpses), stats)
+
+
+def _whole_grid(title: Title, prober: Prober) -> tuple[Grid, list[Outcome]]:
+    outcomes = prober.run(grid_probes(title), "encoding the grid")
+    return Grid(title, outcomes), outcomes
+
+
+def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Outcome]]:
+    """The default ladder is settled first, whatever the limits, so that planning with others reuses its probes."""
+    config = title.config
+    usual = Limits(sizes=config.sizes, max_size=config.max_size, max_fps=config.max_fps)
+    rounds = [(usual, caution) for caution in ROUNDS]
+    if any(getattr(config, name) != value for name, value in usual):
+        rounds += [(config, caution) for caution in ROUNDS_FOR_LIMITS]
+    outcomes: list[Outcome] = []
+    model = Model(title, prior, outcomes)
+    spent = design.reading_cost(model)
+    for number, (limits, caution) in enumerate(rounds, 1):
+        rungs = [(choice.size, choice.crf) for choice in _select(model, limits)[1].choices]
+        done = [outcome.probe for outcome in outcomes]
+        probes, cost = design.next_probes(model, rungs, done, spent, caution * PRICES[config.effort])
+        if probes:
+            outcomes += prober.run(probes, f"probing, round {number}")
+            model, spent = Model(title, prior, outcomes), spent + cost
+    return model, outcomes
+
+
+def _select(model: Model | Grid, limits: Limits) -> tuple[list[Curve], Selection]:
+    title = model.title
+    curves = [model.curve(size) for size in title.frame_steps]
+    candidates = Candidates.of(curves, CrfScale.of(title.encoder), title.config.peak_ratio)
+    ceiling, forced = bitrate_ceiling(limits, title.source), forced_sizes(title.source.size, limits)
+    return curves, choose_rungs(candidates, limits, ceiling, forced)
+
+
+def _glimpses(title: Title, outcomes: Sequence[Outcome]) -> list[Probe]:
+    """One frame at each reduced size that no probe has shown, so that any rung's geometry can be checked."""
+    seen = {title.source.size, *(outcome.probe.size for outcome in outcomes)}
+    start = max((outcome.probe.frames.start for outcome in outcomes), key=lambda start: title.scan.bytes[start])
+    return [
+        Probe(size, title.encoder.default_crf, range(start, start + 1))
+        for size in title.frame_steps
+        if size not in seen
+    ]

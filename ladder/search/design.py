@@ -1,0 +1,107 @@
+"""Chooses the next probes: those that remove most doubt about the rungs for their cost, while that is worth it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ladder.config.values import Size
+from ladder.quality.ssim import Floats
+from ladder.search.features import Cells, Stretches
+from ladder.search.model import Model, Sums
+from ladder.search.probe import Probe, checked_frames
+from ladder.search.process import JITTER, own_stretch_terms, stretch_terms
+
+# Doubt is the mean over the rungs of their variances, in these units.
+RATE_UNIT, SSIM_UNIT = 0.05, 0.002
+MOST_PROBES = 160
+
+# Costs, in nanoseconds of a nominal core. Only their ratios matter, and no clock is read, so plans are repeatable.
+START_UP = 3e8
+READING = 2.8  # per pixel of the source, with the scan
+SCALING, CHECKING = 1.3, 2.5  # per pixel of the source
+OPENING, CODING, CODING_BITS = 10.0, 2.0, 75.0  # per pixel of the rung; the last times the root of bits per pixel
+
+
+class Design(NamedTuple):
+    probes: list[Probe]
+    cost: float
+
+
+def reading_cost(model: Model) -> float:
+    source = model.title.source
+    return START_UP + READING * source.size.pixels * source.frames
+
+
+def next_probes(
+    model: Model, rungs: Sequence[tuple[Size, float]], done: Sequence[Probe], spent: float, price: float
+) -> Design:
+    """A probe is worth it if, at its rate of return, doubling all that was spent would remove `price` of doubt."""
+    title = model.title
+    ranges = title.pool.stretches(title.scan.gops)
+    encodes = sorted({(size, _whole(model, crf)) for top, crf in rungs for size in title.frame_steps if size <= top})
+    stretches, cells = model.stretches(ranges, probed=True), title.cells(encodes)
+    costs = _costs(model, stretches, cells, [size for size, _ in encodes])
+    units = RATE_UNIT, SSIM_UNIT
+    doubts = [_Doubt(sums, unit, stretches, cells) for sums, unit in zip(model.sums(rungs), units, strict=True)]
+    chosen: list[Probe] = []
+    cost = 0.0
+    while len(done) + len(chosen) < MOST_PROBES:
+        returns = sum(doubt.gains() for doubt in doubts) / costs
+        stretch, cell = np.unravel_index(np.argmax(returns), costs.shape)
+        probe = Probe(*encodes[cell], ranges[stretch])
+        if probe in (*done, *chosen) or ((done or chosen) and returns[stretch, cell] * (spent + cost) < price):
+            break
+        chosen.append(probe)
+        cost += costs[stretch, cell]
+        for doubt in doubts:
+            doubt.observe(int(stretch), int(cell))
+    return Design(chosen, cost)
+
+
+def _whole(model: Model, crf: float) -> float:
+    encoder = model.title.encoder
+    step = max(encoder.crf_step, 1)
+    return float(np.clip(round(crf / step) * step, *encoder.crf_limits))
+
+
+def _costs(model: Model, stretches: Stretches, cells: Cells, sizes: Sequence[Size]) -> Floats:
+    pixels, steps = np.array([size.pixels for size in sizes]), 2**cells.halved
+    frames = stretches.length[:, None] / steps
+    bits_per_pixel = 8 * np.exp(model.log_bytes(stretches, cells)) * steps / pixels
+    checks = np.array([len(checked_frames(int(length))) for length in stretches.length])[:, None]
+    at_source = (SCALING * frames + CHECKING * checks) * np.where(cells.native, 0.3, 1)
+    at_rung = OPENING + frames * (CODING + CODING_BITS * np.sqrt(bits_per_pixel))
+    costs: Floats = at_source * model.title.source.size.pixels + at_rung * pixels
+    return costs
+
+
+class _Doubt:
+    """One figure's variance at the rungs, as candidate probes are imagined to be run one after another."""
+
+    def __init__(self, sums: Sums, unit: float, stretches: Stretches, cells: Cells) -> None:
+        process = sums.process
+        self._scale = process.amplitude / unit**2 / len(sums.cells)
+        self._by_stretches, self._by_cells = stretch_terms(stretches, stretches), process.by_cells(cells, cells)
+        self._vectors = process.whitened(stretches, cells)
+        self._imagined: list[Floats] = []
+        own = own_stretch_terms(stretches).T @ self._by_cells.diagonal(axis1=1, axis2=2)
+        self._variances = own - np.square(self._vectors).sum(2) + JITTER
+        to_stretches = sums.shares @ stretch_terms(sums.gops, stretches)
+        before = np.einsum("ars,arc->scr", to_stretches, process.by_cells(sums.cells, cells), optimize=True)
+        self._with_rungs = before - self._vectors @ process.sums(sums.gops, sums.shares, sums.cells)[0].T
+
+    def gains(self) -> Floats:
+        squares = np.einsum("scr,scr->sc", self._with_rungs, self._with_rungs)
+        gains: Floats = self._scale * squares / np.maximum(self._variances, JITTER)
+        return gains
+
+    def observe(self, stretch: int, cell: int) -> None:
+        covariance = self._by_stretches[:, stretch].T @ self._by_cells[:, cell]
+        covariance -= self._vectors @ self._vectors[stretch, cell]
+        for earlier in self._imagined:
+            covariance -= earlier * earlier[stretch, cell]
+        deviation = np.sqrt(max(self._variances[stretch, cell], JITTER))
+        self._imagined.append(column := covariance / deviation)
+        self._with_rungs -= column[:, :, None] * (self._with_rungs[stretch, cell] / deviation)
+        self._variances -= np.square(column)

@@ -1,0 +1,54 @@
+"""Which stretches may be probed. It is settled before the decode, so that their frames can be kept as they pass."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from ladder.media.source import Source
+from ladder.search.spool import BUDGET_BYTES, frame_bytes
+
+MOST_GOPS = 75
+MOST_WHOLE_GOPS = 20
+
+
+@dataclass(frozen=True)
+class Pool:
+    """The heads of one GOP in `every`, and the whole of one in `every * whole_every`."""
+
+    gop_frames: int
+    head_frames: int
+    every: int
+    whole_every: int
+
+    @classmethod
+    def of(cls, source: Source, gop_frames: int) -> Self:
+        # A key frame and whole groups of B-frames, about a third of the GOP.
+        head_frames = 16 * max(1, round(gop_frames / 56)) + 1
+        gops, room = -(-source.frames // gop_frames), BUDGET_BYTES // frame_bytes(source)
+        if head_frames > 0.7 * gop_frames:
+            return cls(gop_frames, 0, _stride(gops, min(MOST_GOPS // 2, room // gop_frames)), 1)
+        if gops <= MOST_WHOLE_GOPS and source.frames <= room:
+            return cls(gop_frames, head_frames, 1, 1)
+        every = _stride(gops, min(MOST_GOPS, room // 2 // head_frames))
+        kept = -(-gops // every)
+        wholes = min(MOST_WHOLE_GOPS, (room - kept * head_frames) // (gop_frames - head_frames))
+        return cls(gop_frames, head_frames, every, _stride(kept, wholes))
+
+    def frames_kept(self, gop_start: int) -> int:
+        """How many frames of the GOP that starts here are kept, at most."""
+        place, remainder = divmod(gop_start // self.gop_frames - self.every // 2, self.every)
+        if remainder:
+            return 0
+        return self.gop_frames if place % self.whole_every == self.whole_every // 2 else self.head_frames
+
+    def head(self, gop: range) -> range | None:
+        is_kept = self.head_frames and self.frames_kept(gop.start) and len(gop) > self.head_frames
+        return gop[: self.head_frames] if is_kept else None
+
+    def stretches(self, gops: Sequence[range]) -> list[range]:
+        wholes = [gop for gop in gops if len(gop) <= self.frames_kept(gop.start)]
+        return [*wholes, *filter(None, map(self.head, gops))]
+
+
+def _stride(count: int, most: int) -> int:
+    return -(-count // max(most, 1))

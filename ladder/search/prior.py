@@ -1,0 +1,49 @@
+"""What is expected of a title before it is probed. `scripts/fit_prior.py` learns it from exhaustive grids."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Self
+
+from pydantic import ValidationError
+
+from ladder.config.values import Record
+from ladder.errors import InputError
+
+Table = tuple[tuple[float, ...], ...]
+LARGEST_FILE = 2**20
+
+
+class ScanSettings(Record):
+    codec: str
+    warm_up_frames: int
+    options: dict[str, str]
+
+
+class Expectation(Record):
+    """For the logarithm of a real encode's figure over the scan's."""
+
+    weights: Table
+    """Of each stretch feature times each cell feature. They give the mean."""
+    variances: Table
+    """Of each stretch term times each cell term. They give the covariance."""
+
+
+class Prior(Record):
+    encoder: str
+    preset: str
+    """What it was fitted for. With anything else it is only a first guess."""
+    scan: ScanSettings
+    feature_centres: tuple[float, ...]
+    feature_scales: tuple[float, ...]
+    rate: Expectation
+    loss: Expectation
+
+    @classmethod
+    def load(cls, path: str | None = None) -> Self:
+        try:
+            with (Path(path) if path else files("ladder_configs") / "prior.json").open("rb") as file:
+                return cls.model_validate_json(file.read(LARGEST_FILE))
+        except OSError as error:
+            raise InputError(f"prior: {path}: {error.strerror}") from error
+        except ValidationError as error:
+            raise InputError(f"prior: {path} was not written by fit_prior.py") from error

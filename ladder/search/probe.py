@@ -1,0 +1,177 @@
+"""Probes: trial encodes of a stretch, scored from the encoder's own MSE and a few exactly measured frames."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from itertools import chain
+from typing import NamedTuple
+
+import av
+import numpy as np
+
+from ladder import geometry
+from ladder.caching import Arrays
+from ladder.config.values import Size
+from ladder.media.compare import SsimMeter
+from ladder.media.encoding import decode_packets
+from ladder.media.graph import Chain
+from ladder.quality.ssim import Floats
+from ladder.search.spool import Spool
+from ladder.search.title import Title
+from ladder.search.trial import encode_stretch
+from ladder.search.work import Work
+from ladder.workers import PerThread
+
+FRAMES_PER_CHECK = 10
+
+
+class Probe(NamedTuple):
+    size: Size
+    crf: float
+    frames: range
+    """Of the source."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    probe: Probe
+    bytes_per_frame: float
+    """Per source frame, so that sizes with different frame rates compare."""
+    mse: float
+    k: float
+    """Weighted by the frames' MSE."""
+    coding_loss: float
+    """What the encoder adds to the scaling loss."""
+    descriptors: Floats
+    """MSIQ descriptors of a reference frame and of the decoded one."""
+
+
+def checked_frames(count: int) -> list[int]:
+    """Which of a probe's frames are measured exactly: spread out, and of every place in a group of B-frames."""
+    checks = min(2 + count // FRAMES_PER_CHECK, 6)
+    places = (int((check + 0.5) * count / checks) for check in range(checks))
+    return sorted({min(count - 1, place - place % 4 + (2 + check) % 4) for check, place in enumerate(places)})
+
+
+class Prober:
+    """Runs probes on all workers. The cache remembers their results; it never changes which are asked for."""
+
+    def __init__(self, title: Title, spool: Spool, work: Work) -> None:
+        self._title, self._spool, self._work = title, spool, work
+        self._recipe_for = recipe_for = title.recipe
+        # Frames that a rung skips are never read, so only the scaling is left to do.
+        self._scalers: PerThread[Size, Chain] = PerThread(
+            lambda size: Chain(replace(recipe_for(size, 1), frame_step=1).filters())
+        )
+        self._meters: PerThread[Size, SsimMeter] = PerThread(lambda _: SsimMeter())
+
+    def run(self, probes: Sequence[Probe], stage: str) -> list[Outcome]:
+        work = self._work
+        found = {probe: entry for probe in probes if (entry := work.cache.get(self._key(probe)))}
+        missing = [probe for probe in probes if probe not in found]
+        done, total = 0, sum(map(_pixels, missing))
+        for batch in self._spooled(missing):
+            batch.sort(key=_pixels, reverse=True)  # no core is left alone with a long one at the end
+            for probe, entry in zip(batch, work.workers.map(self._measure, batch, ahead=len(batch)), strict=True):
+                found[probe] = entry
+                work.frames_encoded += entry["frames"].shape[1]
+                done += _pixels(probe)
+                work.progress(stage, done, total)
+        return [self._outcome(probe, found[probe]) for probe in probes]
+
+    def _spooled(self, probes: list[Probe]) -> Iterator[list[Probe]]:
+        """Batches of probes whose frames are in the spool. Those that were not kept take one more decode in all."""
+        spool = self._spool
+        waiting = [probe for probe in probes if not spool.holds(probe.frames)]
+        yield [probe for probe in probes if spool.holds(probe.frames)]
+        if not waiting:
+            return
+        batches = list(_fitting(waiting, spool.capacity))
+        wanted = [sorted(set(chain.from_iterable(probe.frames for probe in batch))) for batch in batches]
+        if len(batches) == 1 and (wanted_later := self._worth_keeping(waiting)):
+            wanted = [sorted({*wanted[0], *wanted_later})]
+        with closing(self._work.decode_only(self._title.source, chain.from_iterable(wanted))) as frames:
+            for batch, indices in zip(batches, wanted, strict=True):
+                spool.make_room(set(indices))
+                for index, frame in zip(indices, frames, strict=False):
+                    spool.add(index, frame)
+                if not spool.holds(indices):
+                    raise spool.no_room()
+                yield batch
+
+    def _worth_keeping(self, waiting: list[Probe]) -> set[int]:
+        """The pool's frames, if the decode for these probes passes most of them anyway. Later rounds may need them."""
+        title = self._title
+        starts = {probe.frames.start for probe in waiting}
+        if title.source.access == "seekable" and len(starts) < len(title.scan.gops) / 8:
+            return set()
+        frames = set(chain(*title.pool.stretches(title.scan.gops), *(probe.frames for probe in waiting)))
+        return frames if len(frames) <= self._spool.capacity else set()
+
+    def _measure(self, probe: Probe) -> Arrays:
+        recipe = self._recipe_for(probe.size, probe.crf)
+        indices = probe.frames[:: recipe.frame_step]
+        checks = checked_frames(len(indices))
+        kept: dict[int, tuple[av.VideoFrame, av.VideoFrame]] = {}
+
+        def scaled_frames() -> Iterator[av.VideoFrame]:
+            for place, index in enumerate(self._work.workers.until_stopped(indices)):
+                reference = self._spool[index]
+                (scaled,) = self._scalers[probe.size](reference)
+                if place in checks:
+                    kept[place] = reference, scaled
+                yield scaled
+
+        whole_first_gop = probe.frames == range(min(recipe.gop_frames, recipe.source.frames))
+        trial = encode_stretch(recipe, scaled_frames(), opens_title=whole_first_gop)
+        ssim, losses = self._meters[probe.size], []
+        descriptors: list[Floats] = []
+        for decoded in decode_packets(recipe, trial.packets, wanted={trial.warm_up + place for place in checks}):
+            reference, scaled = kept[(decoded.pts or 0) - trial.warm_up]
+            before = 1.0 if probe.size == recipe.source.size else ssim(scaled, reference)
+            losses.append(before - ssim(decoded, reference))
+            descriptors = descriptors or [geometry.describe(reference), geometry.describe(decoded)]
+        entry = {
+            "frames": np.array([trial.frame_bytes, trial.frame_mse]),
+            "losses": np.array(losses),
+            "descriptors": np.array(descriptors),
+        }
+        self._work.cache.put(self._key(probe), entry)
+        return entry
+
+    def _outcome(self, probe: Probe, entry: Arrays) -> Outcome:
+        frame_bytes, mse = entry["frames"]
+        step = self._recipe_for(probe.size, probe.crf).frame_step
+        estimates = self._title.analysis.k[probe.frames.start : probe.frames.stop : step] * mse
+        # The exact frames say how far k · MSE is off for this content and size. Where they hold next to no
+        # error, as in black, they say nothing, and the estimate stands.
+        trust = 0.05 * estimates.mean() + 1e-9
+        calibration = (max(entry["losses"].sum(), 0) + trust) / (estimates[checked_frames(len(mse))].sum() + trust)
+        coding_loss = float(calibration * estimates.mean())
+        bytes_per_frame, k = frame_bytes.sum() / len(probe.frames), estimates.mean() / max(mse.mean(), 1e-9)
+        return Outcome(probe, bytes_per_frame, mse.mean(), k, coding_loss, entry["descriptors"])
+
+    def _key(self, probe: Probe) -> object:
+        recipe = self._recipe_for(probe.size, probe.crf)
+        options = sorted(recipe.codec_options().items())
+        return "probe", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe
+
+
+def _pixels(probe: Probe) -> int:
+    return probe.size.pixels * len(probe.frames)
+
+
+def _fitting(probes: list[Probe], capacity: int) -> Iterator[list[Probe]]:
+    """Runs of whole GOPs' probes, in order, each run with at most `capacity` frames."""
+    by_start: dict[int, list[Probe]] = {}
+    for probe in sorted(probes, key=lambda probe: (probe.frames.start, probe.frames.stop)):
+        by_start.setdefault(probe.frames.start, []).append(probe)
+    batch: list[Probe] = []
+    frames = 0
+    for group in by_start.values():
+        if batch and frames + len(group[-1].frames) > capacity:
+            yield batch
+            batch, frames = [], 0
+        batch += group
+        frames += len(group[-1].frames)
+    yield batch

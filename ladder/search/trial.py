@@ -1,0 +1,43 @@
+"""Encodes one stretch as a GOP of its own, the way it would be encoded in the middle of the title."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import av
+import numpy as np
+
+from ladder.media.codecs import Packet
+from ladder.media.encoding import FrameEncoder
+from ladder.media.pictures import planes
+from ladder.quality.ssim import Floats
+from ladder.recipe import Recipe
+
+
+class Trial(NamedTuple):
+    packets: list[Packet]
+    """In coding order, the warm-up's included."""
+    warm_up: int
+    frame_bytes: Floats
+    frame_mse: Floats
+
+
+def encode_stretch(recipe: Recipe, frames: Iterable[av.VideoFrame], opens_title: bool = False) -> Trial:
+    """`frames` already have the recipe's size and rate."""
+    encoder = FrameEncoder(recipe)
+    warm_up = 0 if opens_title else recipe.encoder.warm_up_frames
+    packets = []
+    for _ in range(warm_up):
+        packets += encoder.encode(_flat_frame(recipe))
+    for index, frame in enumerate(frames):
+        packets += encoder.encode(frame, key=index == 0)
+    last, mse = encoder.finish()
+    packets += last
+    frame_bytes = np.bincount([packet.pts or 0 for packet in packets], [packet.size for packet in packets], len(mse))
+    return Trial(packets, warm_up, frame_bytes[warm_up:] * 1.0, np.array(mse[warm_up:]))
+
+
+def _flat_frame(recipe: Recipe) -> av.VideoFrame:
+    frame = av.VideoFrame(*recipe.size, recipe.source.pix_fmt)
+    for samples in planes(frame):
+        samples[:] = 1 << (recipe.source.bit_depth - 1)
+    return frame
