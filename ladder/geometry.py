@@ -86,6 +86,11 @@ def _basis(positions: Floats) -> Floats:
     return np.vstack([msiq.powers(positions), registration.cells(positions)])
 
 
+def difference(reference: Floats, encode: Floats) -> float:
+    """How unlike two frames look, whatever their sizes and brightness, given their descriptors."""
+    return registration.mismatch(*(Described.of([descriptor]).thumbnails for descriptor in (reference, encode)))
+
+
 def judge(references: Sequence[Floats] | Floats, encodes: Sequence[Floats] | Floats) -> Geometry:
     """The verdict on one or more frames of an encode, given the descriptors of the same frames of its reference."""
     reference, encode = Described.of(references), Described.of(encodes)
@@ -112,12 +117,12 @@ def _steady(moments: Floats, aspect: float) -> Floats:
 def _cause(reference: Described, encode: Described, shape_error: float, normalised: float) -> str | None:
     """Heavy compression moves MSIQ as far as a slight tilt does, so a small difference must be explained to count."""
     pixel = 1 / min(reference.sizes.min(), encode.sizes.min())
-    difference = registration.mismatch(reference.thumbnails, encode.thumbnails)
-    visible = difference > LEAST_VISIBLE
+    apart = registration.mismatch(reference.thumbnails, encode.thumbnails)
+    visible = apart > LEAST_VISIBLE
     left, turn = min(
         (registration.mismatch(turned(reference.thumbnails), encode.thumbnails), name) for name, turned in TURNS.items()
     )
-    if visible and left**2 + LEAST_VISIBLE**2 < (1 - CONVINCING) * difference**2:
+    if visible and left**2 + LEAST_VISIBLE**2 < (1 - CONVINCING) * apart**2:
         return f"the picture is {turn}"
     if abs(shape_error) > max(SHAPE_LIMIT, pixel):
         excess, way = (shape_error, "wide") if shape_error > 0 else (1 / (1 + shape_error) - 1, "tall")
@@ -128,6 +133,6 @@ def _cause(reference: Described, encode: Described, shape_error: float, normalis
             return f"the picture has moved by {shift:.1%} of the frame: tilted, sheared, squeezed, zoomed or shifted"
     elif encode.contrast < LEAST_VISIBLE and reference.contrast > WORST_CODING_NOISE:
         return "the picture is blank"
-    if normalised > MSIQ_LIMIT and difference > WORST_CODING_NOISE:
+    if normalised > MSIQ_LIMIT and apart > WORST_CODING_NOISE:
         return f"the picture is deformed or is another one: normalised MSIQ {normalised:.3f} is over {MSIQ_LIMIT}"
     return None
