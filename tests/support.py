@@ -1,6 +1,7 @@
 """Test videos, the command, and the ffmpeg program as an oracle."""
 
 import json
+import platform
 import re
 import shutil
 import subprocess
@@ -61,7 +62,10 @@ def ffmpeg_ssim(encoded, source):
     (stream,) = ffprobe(source, "stream=width,height")["streams"]
     upscale, by_index = f"scale={stream['width']}:{stream['height']}:flags=bicubic", "settb=1,setpts=N"
     graph = f"[0:v]{upscale},{by_index}[a];[1:v]{by_index}[b];[a][b]ssim"
-    log = ffmpeg("-i", encoded, "-i", source, "-lavfi", graph, "-an", "-fps_mode", "passthrough", "-f", "null", "-")
+    # In ffmpeg 5.1 the SSE4 code scores too high at widths of 16n + 8 and 16n + 10, such as 360, 426 and 1080.
+    plain = ["-cpuflags", "-sse4.1"] if platform.machine().lower() in ("x86_64", "amd64") else []
+    inputs = *plain, "-i", encoded, "-i", source
+    log = ffmpeg(*inputs, "-lavfi", graph, "-an", "-fps_mode", "passthrough", "-f", "null", "-")
     return float(re.search(r"SSIM Y:([\d.]+)", log)[1])
 
 

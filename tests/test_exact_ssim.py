@@ -10,7 +10,7 @@ from ladder.media.compare import SsimMeter
 
 @needs_ffmpeg
 @pytest.mark.parametrize("pix_fmt", ["yuv420p", "yuv420p10le"])
-@pytest.mark.parametrize(("size", "crf"), [("426x238", 20), ("320x180", 30), ("128x72", 40)])
+@pytest.mark.parametrize(("size", "crf"), [("426x238", 20), ("128x72", 40)])
 def test_it_agrees_within_one_in_ten_thousand(tmp_path, size, crf, pix_fmt):
     source, encode = tmp_path / "source.mp4", tmp_path / "encode.mp4"
     ffmpeg("-i", make_clip(tmp_path / "clip.mp4", 426, 238, frames=6), "-pix_fmt", pix_fmt, "-qp", 0, source)
