@@ -16,7 +16,8 @@ class X264(H26x):
         options["sc_threshold"] = "0"  # key frames must fall at the same times in every rung
         if recipe.current_pass and recipe.current_pass.number == 1:
             options["flags"] = "+pass1"  # only this makes the first pass a fast one
-        if own := self.shared_params(recipe):
+        # Or a second pass fits its headers to the frames at hand, and chunks could not be joined.
+        if own := self.shared_params(recipe) | ({"stitchable": 1} if recipe.current_pass else {}):
             options["x264-params"] = params(own)
         return options
 

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -17,6 +18,17 @@ def private_cache(tmp_path, monkeypatch):
 def clip(tmp_path_factory):
     """Five seconds of 640×360 at 24 frames a second, in two shots. Do not alter it."""
     return make_clip(tmp_path_factory.mktemp("clip") / "clip.mp4")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Headless Chromium, through Playwright. One per module: its event loop would trouble other tests."""
+    if not (program := shutil.which("chromium")):
+        pytest.skip("needs the chromium program")
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
 
 
 @pytest.hookimpl(wrapper=True)

@@ -86,7 +86,9 @@ def bounds(plan: Plan, planned: Rung, real: Rung, video: StoredVideo, cellular: 
         detail = f"{cellular.peak_kbps:.1f} kbit/s with audio, against {CELLULAR_KBPS}"
         yield Bound("cellular peak", cellular.peak_kbps, CELLULAR_KBPS, detail)
 
-    used = max(backlog_bits(video.sizes, planned.maxrate_kbps, real.fps)) / 1000 / planned.bufsize_kbps
-    detail = f"at {planned.maxrate_kbps} kbit/s it needs {used:.0%} of its buffer of {planned.bufsize_kbps} kbit"
+    # A correction may tighten the encoder's cap to make it keep the planned one, or lift it with the average.
+    maxrate, bufsize = max(planned.maxrate_kbps, real.maxrate_kbps), max(planned.bufsize_kbps, real.bufsize_kbps)
+    used = max(backlog_bits(video.sizes, maxrate, real.fps)) / 1000 / bufsize
+    detail = f"at {maxrate} kbit/s it needs {used:.0%} of its buffer of {bufsize} kbit"
     set_by_user = config.peak_ratio != Config.model_fields["peak_ratio"].default
     yield Bound("peak cap", used, BUFFER_TOLERANCE, detail, set_by_user or plan.recipe(real).encoder.caps_peak)

@@ -46,10 +46,14 @@ def describe_correction(before: Rung, after: Rung, breach: Bound) -> str:
 
 
 def _slope(plan: Plan, attempts: list[Rung]) -> float:
-    """From the last two attempts, if their CRFs differ."""
-    encoder = plan.recipe(attempts[-1]).encoder
-    before, last = attempts[-2:] if len(attempts) > 1 else attempts * 2
-    moved = encoder.x264_crf(last.crf) - encoder.x264_crf(before.crf)
-    return (
-        float(np.clip(math.log(before.bitrate_kbps / last.bitrate_kbps) / moved, 0.03, 0.3)) if moved else USUAL_SLOPE
-    )
+    """Between the last attempt and the nearest other CRF that was tried, or else along the plan's curve."""
+    last = attempts[-1]
+    points = {rung.crf: rung.bitrate_kbps for rung in attempts}
+    for curve in plan.curves if len(points) < 2 else ():
+        if (curve.width, curve.height) == last.size:
+            points = dict(zip(curve.crf, curve.bitrate_kbps, strict=True))
+    if len(points) < 2:
+        return USUAL_SLOPE
+    one, other = sorted(points, key=lambda crf: abs(crf - last.crf))[:2]
+    x264_crf = plan.recipe(last).encoder.x264_crf
+    return float(np.clip(math.log(points[one] / points[other]) / (x264_crf(other) - x264_crf(one)), 0.03, 0.4))

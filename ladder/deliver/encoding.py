@@ -48,7 +48,7 @@ def encode_rungs(
 def _frames(source: Source, start: int, analyser: Analyser, work: Work) -> Frames:
     """If the cache lacks the analysis, it is made from the same decode, which then starts at 0."""
     if analyser.is_complete:
-        return work.decode(source)
+        return work.decode_only(source, range(start, source.frames))
     return (frame for frame, _ in analyser.read())
 
 
