@@ -84,6 +84,7 @@ def _rung(title: Title, curve: Curve, choice: Choice, spread: Spread, verdict: g
         ssim=round(ssim, 6),
         ssim_interval=(round(max(ssim - margin, 0), 6), round(min(ssim + margin, 1), 6)),
         psnr=round(psnr(mse), 2),
+        scores={name: round(float(timeline.mean(curve.score(name, figures.crf))[0]), 3) for name in curve.scores},
         worst=WorstStretch.of(timeline.seconds.tolist(), figures.ssim[:, 0].tolist()),
         gop_kbps=_rounded(figures.kbps[:, 0], 1),
         gop_ssim=_rounded(figures.ssim[:, 0], 5),

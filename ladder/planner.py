@@ -1,5 +1,6 @@
 """Plans a title's ladder: read it once, then probe until the rungs are settled."""
 
+import math
 from collections.abc import Sequence
 
 from ladder.assembling import Findings, assemble
@@ -9,6 +10,7 @@ from ladder.config.limits import Limits
 from ladder.encoder import find_encoder
 from ladder.files import StrPath
 from ladder.media.inspection import inspect
+from ladder.metric import find_metrics
 from ladder.progress import Progress, silent
 from ladder.schema import Plan, Stats
 from ladder.search import design
@@ -16,6 +18,7 @@ from ladder.search.grid import Grid, grid_probes
 from ladder.search.model import Model
 from ladder.search.prior import Prior
 from ladder.search.probe import Outcome, Probe, Prober
+from ladder.search.score_model import score_doubts, with_scores
 from ladder.search.spool import Spool
 from ladder.search.title import Title, read_title
 from ladder.search.work import Work
@@ -31,6 +34,8 @@ PRICES = {"fast": 12.0, "balanced": 1.0}
 ROUNDS = (3.0, 1.0, 1.0)
 """Each multiplies the price. The first round only knows the prior's ladder, so it spends little."""
 ROUNDS_FOR_LIMITS = (2.5, 2.5)
+METRIC_BUDGET = 1.55
+"""What a plan by another metric may spend, over the default ladder's cost. Scoring adds about a fifth to that."""
 
 
 def plan(
@@ -46,13 +51,14 @@ def plan(
     config = load_config(config, **settings)
     encoder, prior, cache = find_encoder(config.encoder, config), Prior.load(config.prior), Cache(cache_dir)
     check_crfs(config, CrfScale.of(encoder))
+    find_metrics(config)
     work = Work(cache, Workers(jobs), progress)
     source = inspect(video, config, cache)
     with Spool(source, cache.folder) as spool, work.workers:
         title = read_title(source, config, encoder, prior.scan, spool, work)
         prober = Prober(title, spool, work)
         model, outcomes = _whole_grid(title, prober) if config.effort == "exhaustive" else _search(title, prior, prober)
-        curves, selection = _select(model, config)
+        curves, selection = _select(model, outcomes, config)
         glimpses = prober.run(_glimpses(title, outcomes), "checking geometry")
     stats = Stats(frames_decoded=work.frames_decoded, frames_encoded=work.frames_encoded)
     return assemble(Findings(title, model, curves, selection, outcomes, glimpses), stats)
@@ -72,21 +78,26 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
         rounds += [(config, caution) for caution in ROUNDS_FOR_LIMITS]
     outcomes: list[Outcome] = []
     model = Model(title, prior, outcomes)
-    spent = design.reading_cost(model)
+    spent, budget = design.reading_cost(model), math.inf
     for number, (limits, caution) in enumerate(rounds, 1):
-        rungs = [(choice.size, choice.crf) for choice in _select(model, limits)[1].choices]
+        curves, selection = _select(model, outcomes, limits)
+        rungs = [(choice.size, choice.crf) for choice in selection.choices]
         done = [outcome.probe for outcome in outcomes]
-        probes, cost = design.next_probes(model, rungs, done, spent, caution * PRICES[config.effort])
+        doubts = score_doubts(model, curves, outcomes, limits, rungs)
+        budget = min(budget, spent * METRIC_BUDGET) if doubts else budget
+        probes, cost = design.next_probes(model, rungs, done, spent, caution * PRICES[config.effort], doubts, budget)
         if probes:
             outcomes += prober.run(probes, f"probing, round {number}")
             model, spent = Model(title, prior, outcomes), spent + cost
     return model, outcomes
 
 
-def _select(model: Model | Grid, limits: Limits) -> tuple[list[Curve], Selection]:
+def _select(model: Model | Grid, outcomes: Sequence[Outcome], limits: Limits) -> tuple[list[Curve], Selection]:
     title = model.title
-    curves = [model.curve(size) for size in title.frame_steps]
+    curves = with_scores(model, [model.curve(size) for size in title.frame_steps], outcomes)
     candidates = Candidates.of(curves, CrfScale.of(title.encoder), title.config.peak_ratio)
+    if metric := title.metrics.get(limits.metric):
+        candidates = candidates.ranked_by(metric.share(candidates.scores[limits.metric]))
     ceiling, forced = bitrate_ceiling(limits, title.source), forced_sizes(title.source.size, limits)
     return curves, choose_rungs(candidates, limits, ceiling, forced)
 

@@ -15,6 +15,8 @@ from ladder.media.codecs import merge_options
 from ladder.media.graph import Filter, scale
 from ladder.media.source import Source
 
+LONE_GOP_KEYINT = 60
+
 
 class Zone(NamedTuple):
     """Reference frames `start` up to `stop` take this CRF instead of the recipe's."""
@@ -79,7 +81,9 @@ class Recipe:
     @property
     def keyint(self) -> int:
         """Encoded frames in the longest GOP."""
-        return self.gop_frames // self.frame_step
+        frames = self.gop_frames // self.frame_step
+        # A title of one GOP has no interval to keep, and a very short one would put the encoder in another mode.
+        return max(frames, LONE_GOP_KEYINT) if self.source.frames <= self.gop_frames else frames
 
     def encoded_index(self, reference_frame: int) -> int:
         """The first encoded frame at or after this one, and so the count of those before it."""

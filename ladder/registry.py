@@ -10,7 +10,7 @@ Kind = Literal["encoder", "metric", "exporter"]
 
 
 def names(kind: Kind) -> list[str]:
-    return sorted(entry_points(group=f"ladder.{kind}s").names)
+    return sorted(name.lower() for name in entry_points(group=f"ladder.{kind}s").names)
 
 
 @cache

@@ -11,7 +11,7 @@ from ladder.errors import InputError
 from ladder.media.graph import Chain, Filter, add_input, drain, new_graph
 from ladder.metric import Metric, Sample
 
-SMALLEST_SIDE = 34  # libvmaf reads outside its buffers if its coarsest scale has under three samples
+SMALLEST_SIDE = 80  # libvmaf crashes at 16, and its scores vary from run to run at some widths up to 66
 
 
 class Vmaf(Metric):

@@ -11,7 +11,6 @@ from itertools import islice
 
 import av
 import numpy as np
-from ladder.search.trial import encode_stretch
 
 from ladder.caching import Cache
 from ladder.config import Config
@@ -22,6 +21,7 @@ from ladder.media.encoding import decode_packets
 from ladder.media.graph import Chain
 from ladder.media.inspection import inspect
 from ladder.recipe import Recipe
+from ladder.search.trial import encode_stretch
 from ladder.select.sizes import fit
 
 GOP_FRAMES = 48

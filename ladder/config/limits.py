@@ -5,7 +5,7 @@ from typing import Annotated, Self
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ladder.config.values import CommaSeparated, Kbps, Ratio, Record, SizeName
+from ladder.config.values import CommaSeparated, Kbps, Lowercase, Ratio, Record, SizeName
 
 
 def _target(value: object) -> str:
@@ -24,6 +24,8 @@ class Limits(Record):
 
     target: Annotated[str, BeforeValidator(_target)] | None = None
     """Quality of the top rung: ssim=0.98, vmaf=95 or crf=23. Default: the encoder's usual CRF at full size."""
+    metric: Annotated[str, Lowercase] = "ssim"
+    """What sizes and rungs are chosen by: ssim, vmaf, or a plugin's name."""
     min_bitrate: Kbps | None = None
     """No rung averages less, in kbit/s. Default: the ladder reaches down to about 145."""
     max_bitrate: Kbps | None = None

@@ -1,5 +1,6 @@
 """Chooses the next probes: those that remove most doubt about the rungs for their cost, while that is worth it."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -34,20 +35,29 @@ def reading_cost(model: Model) -> float:
 
 
 def next_probes(
-    model: Model, rungs: Sequence[tuple[Size, float]], done: Sequence[Probe], spent: float, price: float
+    model: Model,
+    rungs: Sequence[tuple[Size, float]],
+    done: Sequence[Probe],
+    spent: float,
+    price: float,
+    more_doubts: Sequence[tuple[Sums, float]] = (),
+    budget: float = math.inf,
 ) -> Design:
-    """A probe is worth it if, at its rate of return, doubling all that was spent would remove `price` of doubt."""
+    """A probe is worth it if, at its rate of return, doubling all that was spent would remove `price` of doubt.
+
+    `more_doubts` are other figures with their units. The probes stop before `spent` would pass `budget`.
+    """
     title = model.title
     ranges = title.pool.stretches(title.scan.gops)
     encodes = sorted({(size, _whole(model, crf)) for top, crf in rungs for size in title.frame_steps if size <= top})
     stretches, cells = model.stretches(ranges, probed=True), title.cells(encodes)
     costs = _costs(model, stretches, cells, [size for size, _ in encodes])
-    units = RATE_UNIT, SSIM_UNIT
-    doubts = [_Doubt(sums, unit, stretches, cells) for sums, unit in zip(model.sums(rungs), units, strict=True)]
+    figures = [*zip(model.sums(rungs), (RATE_UNIT, SSIM_UNIT), strict=True), *more_doubts]
+    doubts = [_Doubt(sums, unit, stretches, cells) for sums, unit in figures]
     chosen: list[Probe] = []
     cost = 0.0
     while len(done) + len(chosen) < MOST_PROBES:
-        returns = sum(doubt.gains() for doubt in doubts) / costs
+        returns = sum(doubt.gains() for doubt in doubts) / costs * (spent + cost + costs <= budget)
         stretch, cell = np.unravel_index(np.argmax(returns), costs.shape)
         probe = Probe(*encodes[cell], ranges[stretch])
         if probe in (*done, *chosen) or ((done or chosen) and returns[stretch, cell] * (spent + cost) < price):

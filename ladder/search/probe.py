@@ -16,6 +16,7 @@ from ladder.media.compare import SsimMeter
 from ladder.media.encoding import decode_packets
 from ladder.media.graph import Chain
 from ladder.quality.ssim import Floats
+from ladder.search.scoring import Scored, score_trial
 from ladder.search.spool import Spool
 from ladder.search.title import Title
 from ladder.search.trial import encode_stretch
@@ -44,6 +45,7 @@ class Outcome:
     """What the encoder adds to the scaling loss."""
     descriptors: Floats
     """MSIQ descriptors of a reference frame and of the decoded one."""
+    scored: Scored | None = None
 
 
 def checked_frames(count: int) -> list[int]:
@@ -136,6 +138,8 @@ class Prober:
             "losses": np.array(losses),
             "descriptors": np.array(descriptors),
         }
+        if metrics := self._title.metrics:
+            entry["scores"] = score_trial(metrics.values(), recipe, trial, lambda place: self._spool[indices[place]])
         self._work.cache.put(self._key(probe), entry)
         return entry
 
@@ -149,12 +153,14 @@ class Prober:
         calibration = (max(entry["losses"].sum(), 0) + trust) / (estimates[checked_frames(len(mse))].sum() + trust)
         coding_loss = float(calibration * estimates.mean())
         bytes_per_frame, k = frame_bytes.sum() / len(probe.frames), estimates.mean() / max(mse.mean(), 1e-9)
-        return Outcome(probe, bytes_per_frame, mse.mean(), k, coding_loss, entry["descriptors"])
+        scored = Scored.of(entry["scores"], self._title.metrics) if "scores" in entry else None
+        return Outcome(probe, bytes_per_frame, mse.mean(), k, coding_loss, entry["descriptors"], scored)
 
     def _key(self, probe: Probe) -> object:
         recipe = self._recipe_for(probe.size, probe.crf)
         options = sorted(recipe.codec_options().items())
-        return "probe", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe
+        metrics = [(name, metric.version()) for name, metric in self._title.metrics.items()]
+        return "probe", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *metrics
 
 
 def _pixels(probe: Probe) -> int:

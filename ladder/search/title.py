@@ -10,6 +10,7 @@ from ladder.config import Config
 from ladder.config.values import Size
 from ladder.encoder import Encoder
 from ladder.media.source import Source
+from ladder.metric import Metric, find_metrics
 from ladder.quality.ssim import Floats
 from ladder.recipe import Recipe
 from ladder.search.analysis import Analyser, Analysis
@@ -61,6 +62,10 @@ class Title:
         starts = np.flatnonzero(self.scan.key)
         means: Floats = np.add.reduceat(by_frame, starts, dtype=np.float64) / np.diff(starts, append=len(by_frame))
         return means
+
+    @cached_property
+    def metrics(self) -> dict[str, Metric]:
+        return find_metrics(self.config)
 
     @cached_property
     def timeline(self) -> Timeline:

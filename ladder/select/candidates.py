@@ -1,7 +1,7 @@
 """Every size and CRF that a rung could have, with its whole-title figures, and their hull."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -53,10 +53,16 @@ class Candidates:
                 np.log(timeline.mean(figures.kbps)),
                 decibels(timeline.mean(figures.ssim)),
                 decibels(timeline.active_mean(figures.ssim)),
+                *(timeline.active_mean(curve.score(metric, figures.crf)) for metric in curve.scores),
             )
             tables.append([np.interp(crfs, curve.crfs, np.minimum.accumulate(values)) for values in falling])
-        log_kbps, quality, active = np.swapaxes(tables, 0, 1)
-        return cls([curve.size for curve in curves], scale, np.exp(log_kbps), quality, {"ssim": ssim_of(active)})
+        log_kbps, quality, active, *others = np.swapaxes(tables, 0, 1)
+        scores = {"ssim": ssim_of(active), **dict(zip(curves[0].scores, others, strict=True))}
+        return cls([curve.size for curve in curves], scale, np.exp(log_kbps), quality, scores)
+
+    def ranked_by(self, shares: Floats) -> Self:
+        """With the hull built on other scores, from 0 to 1. SSIM ranks those at either end of their scale."""
+        return replace(self, quality=decibels(0.99 * shares + 0.01 * ssim_of(self.quality)))
 
     @cached_property
     def crfs(self) -> Floats:

@@ -1,6 +1,7 @@
 """A size's predicted figures for every GOP and CRF. All that a plan says of a rung is read from here."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -52,18 +53,26 @@ class Curve:
     log_mse: Floats
     scaling_loss: Floats
     """For each GOP."""
+    scores: Mapping[str, Floats] = field(default_factory=dict)
+    """A table for each metric plugin that the plan uses."""
 
     def at(self, crf: ArrayLike) -> Figures:
         """With no peak cap. `crf` has a column for each encode, and one row or a row for each GOP."""
+        crfs, *logs = self._read(crf, self.log_kbps, self.log_coding_loss, self.log_mse)
+        kbps, coding_loss, mse = map(np.exp, logs)
+        return Figures(crfs, kbps, np.maximum(1 - self.scaling_loss[:, None] - coding_loss, 0), mse)
+
+    def score(self, metric: str, crf: ArrayLike) -> Floats:
+        """Like `at`. Under a peak cap, pass the `crf` of the capped figures."""
+        return self._read(crf, self.scores[metric])[1]
+
+    def _read(self, crf: ArrayLike, *tables: Floats) -> list[Floats]:
+        """The CRFs for each GOP, then each table's values there."""
         gops = len(self.scaling_loss)
         crfs = np.clip(np.atleast_2d(crf) + np.zeros((gops, 1)), self.crfs[0], self.crfs[-1])
         left = np.minimum(np.searchsorted(self.crfs, crfs, "right") - 1, len(self.crfs) - 2)
         share, rows = (crfs - self.crfs[left]) / np.diff(self.crfs)[left], np.arange(gops)[:, None]
-        kbps, coding_loss, mse = (
-            np.exp(table[rows, left] * (1 - share) + table[rows, left + 1] * share)
-            for table in (self.log_kbps, self.log_coding_loss, self.log_mse)
-        )
-        return Figures(crfs, kbps, np.maximum(1 - self.scaling_loss[:, None] - coding_loss, 0), mse)
+        return [crfs, *(table[rows, left] * (1 - share) + table[rows, left + 1] * share for table in tables)]
 
     def capped(self, crf: ArrayLike, peak_ratio: float) -> tuple[Figures, Floats]:
         """Like `at`, under the peak cap that each encode's own average gives it; and those caps."""
