@@ -61,8 +61,11 @@ class Commands:
             options |= self._audio_options(tracks) | {"map_metadata": "-1", "map_chapters": "-1"}
             streams = video, *(audio[name] for audio in audios)
             outputs.append(ffmpeg.output(*streams, name + self.suffix, format="mp4", movflags="+faststart", **options))
+        words: list[str] = ffmpeg.merge_outputs(*outputs).get_args()
+        if not tracks:  # FFmpeg 5 copies rotation and HDR metadata to the outputs of a graph that has just one input
+            words[words.index("-filter_complex") + 1] += f";[0:{source.stream}]nullsink"
         # -n: nothing that exists is overwritten.
-        return ["-nostdin", "-hide_banner", "-n", *ffmpeg.merge_outputs(*outputs).get_args()]
+        return ["-nostdin", "-hide_banner", "-n", *words]
 
     def _audio_options(self, tracks: Sequence[AudioTrack]) -> dict[str, str]:
         options = {"c:a": "aac", "b:a": f"{self.plan.config.audio_bitrate:g}k"} if tracks else {}

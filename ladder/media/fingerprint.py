@@ -17,24 +17,33 @@ SAMPLES, SAMPLE_BYTES = 8, 4096
 CLOCK_TICK_NS = 20_000_000
 
 
+def remembered_sha256(path: Path, cache: Cache) -> str | None:
+    """The file's hash, if it has been taken and the file is untouched since."""
+    entry = cache.get(_state(path))
+    return str(entry["sha256"]) if entry else None
+
+
 def file_sha256(path: Path, cache: Cache) -> str:
-    """The hash of a whole file, remembered for as long as the file is untouched."""
+    if digest := remembered_sha256(path, cache):
+        return digest
+    state = _state(path)
+    # A second write within one tick of the file system's clock would leave the times as they are.
+    settled = abs(time.time_ns() - path.stat().st_ctime_ns) > CLOCK_TICK_NS
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    if settled:
+        cache.put(state, {"sha256": np.array(digest)})
+    return digest
+
+
+def _state(path: Path) -> object:
     with path.open("rb") as file:
         found = os.fstat(file.fileno())
         samples = hashlib.sha256()  # for file systems that keep no change time
         for index in range(SAMPLES):
             file.seek(max(found.st_size - SAMPLE_BYTES, 0) * index // (SAMPLES - 1))
             samples.update(file.read(SAMPLE_BYTES))
-        key = "sha256", found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns, samples.hexdigest()
-        if entry := cache.get(key):
-            return str(entry["sha256"])
-        # A second write within one tick of the file system's clock would leave the times as they are.
-        settled = abs(time.time_ns() - found.st_ctime_ns) > CLOCK_TICK_NS
-        file.seek(0)
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
-    if settled:
-        cache.put(key, {"sha256": np.array(digest)})
-    return digest
+    return "sha256", found.st_ino, found.st_size, found.st_mtime_ns, found.st_ctime_ns, samples.hexdigest()
 
 
 def locate(source: Source, new_path: StrPath | None = None, cache: Cache | None = None) -> Source:

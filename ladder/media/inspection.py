@@ -6,20 +6,21 @@ from pathlib import Path
 
 import av
 import numpy as np
+from av.container import InputContainer
 
 from ladder.caching import Cache
 from ladder.config.source import SourceOptions
-from ladder.config.values import Size
 from ladder.errors import InputError
 from ladder.files import StrPath
 from ladder.media.colour import decide_colour
-from ladder.media.fingerprint import file_sha256
+from ladder.media.fingerprint import file_sha256, remembered_sha256
 from ladder.media.opening import LARGEST_SIDE, local_file, open_local
+from ladder.media.packets import Packets
 from ladder.media.shape import Shape, check_size, decide_shape
 from ladder.media.source import Source
-from ladder.media.survey import Survey, first_frame, stated_rates, survey
+from ladder.media.survey import Survey, stated_rates, survey
 from ladder.media.timing import decide_deinterlacing, decide_timing
-from ladder.media.tracks import audio_tracks, codec_name, subtitle_tracks, video_stream
+from ladder.media.tracks import audio_tracks, codec_name, stated_size, subtitle_tracks, video_stream
 
 REVISION = 1  # raise it when the same file and options would now be read another way
 FIELD_ORDERS = {2: "tff", 3: "bff", 4: "tff", 5: "bff"}  # AVFieldOrder, as FFmpeg's own muxers write it
@@ -30,40 +31,50 @@ def inspect(video: StrPath, options: SourceOptions, cache: Cache) -> Source:
     path = local_file(video)
     if any("\ud800" <= letter <= "\udfff" for letter in str(path)):
         raise InputError(f"{video}: a plan cannot hold a path that is not valid UTF-8; rename the file or its folder")
+    if (digest := remembered_sha256(path, cache)) and (source := _remembered(path, digest, options, cache)):
+        return source
     with open_local(video) as container:
         try:
             stream = video_stream(container, options.stream)
-            if stream.width and stream.height:
-                check_size(Size(stream.width, stream.height))
+            if stated_size(stream).pixels:
+                check_size(stated_size(stream))
             digest = file_sha256(path, cache)
-            key = "source", REVISION, digest, options.model_dump_json(include=set(SourceOptions.model_fields))
-            with suppress(ValueError):
-                if entry := cache.get(key):
-                    return Source.model_validate_json(entry["json"].tobytes()).model_copy(update={"path": str(path)})
-            source = _describe(path, digest, stream, options)
+            source = _remembered(path, digest, options, cache) or _describe(path, digest, container, stream, options)
         except InputError as error:
             raise InputError(f"{video}: {error}") from error
         except (OSError, av.FFmpegError) as error:
             raise InputError(f"{video}: cannot be read: {error.strerror}") from error
-    cache.put(key, {"json": np.frombuffer(source.model_dump_json().encode(), np.uint8)})
+    cache.put(_key(digest, options), {"json": np.frombuffer(source.model_dump_json().encode(), np.uint8)})
     return source
 
 
-def _describe(path: Path, digest: str, stream: av.VideoStream, options: SourceOptions) -> Source:
-    container = stream.container
-    assert isinstance(container, av.container.InputContainer)
-    first = first_frame(path, stream.index)
-    if first is None:
+def _key(digest: str, options: SourceOptions) -> object:
+    return "source", REVISION, digest, options.model_dump_json(include=set(SourceOptions.model_fields))
+
+
+def _remembered(path: Path, digest: str, options: SourceOptions, cache: Cache) -> Source | None:
+    if entry := cache.get(_key(digest, options)):
+        with suppress(ValueError):
+            return Source.model_validate_json(entry["json"].tobytes()).model_copy(update={"path": str(path)})
+    return None
+
+
+def _describe(
+    path: Path, digest: str, container: InputContainer, stream: av.VideoStream, options: SourceOptions
+) -> Source:
+    aspect, field_order = stream.sample_aspect_ratio or Fraction(1), FIELD_ORDERS.get(stream.codec_context.field_order)
+    rates = stated_rates(stream)
+    packets = Packets(container, stream)
+    if (first := packets.first_frame) is None:
         raise InputError(f"no picture can be decoded: the file is damaged, or past {LARGEST_SIDE}x{LARGEST_SIDE}")
     notes = [f"stream {stream.index} is the video"] if len(container.streams.video) > 1 else []
-    aspect = stream.sample_aspect_ratio or Fraction(1)
     shape, size = decide_shape(first, Fraction(aspect.numerator, aspect.denominator), options, notes)
     stored_colour, colour, bit_depth = decide_colour(first, options, notes)
-    found = survey(path, stream.index, first, options.salvage)
+    found = survey(path, packets, first, options.salvage)
     if found.damaged:
         notes.append("parts of the file are damaged, and are shown as the decoder mends them")
-    fields = decide_deinterlacing(found.interlaced, FIELD_ORDERS.get(stream.codec_context.field_order), options, notes)
-    timing, fps, frames = decide_timing(found.times, found.end, stated_rates(stream), fields, options, notes)
+    fields = decide_deinterlacing(found.interlaced, field_order, options, notes)
+    timing, fps, frames = decide_timing(found.times, found.end, rates, fields, options, notes)
     subtitles = subtitle_tracks(container)
     if subtitles:
         notes.append(

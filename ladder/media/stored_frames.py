@@ -40,6 +40,10 @@ class StoredFrames:
                     self._note_damage()
                 yield frame
 
+    def restart(self) -> None:
+        self._context.flush_buffers()
+        self.damage = 0
+
     def _note_damage(self) -> None:
         if not self._lenient:
             raise DamageError

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import av
 import numpy as np
-from av.container import InputContainer
 from numpy.typing import NDArray
 
 from ladder.errors import InputError
-from ladder.media.codecs import Packet
 from ladder.media.opening import open_local
+from ladder.media.packets import Packets
 from ladder.media.stored_frames import DamageError, StoredFrames
 from ladder.media.tracks import codec_name
 from ladder.workers import usable_cores
@@ -22,7 +21,6 @@ INDEXED = ("mov", "matroska")
 # Recordings of a broadcast start and stop anywhere and have drop-outs, so damage is no sign of a bad copy.
 RECORDINGS = ("mpegts", "mpeg", "wtv", "mpegvideo")
 STATE_THEIR_END = ("matroska", "flv", "mxf")
-LONGEST_TAIL_BYTES = 64_000_000
 
 
 @dataclass(frozen=True)
@@ -38,69 +36,21 @@ class Survey:
     damaged: bool = False
 
 
-def container_name(container: InputContainer) -> str:
-    return container.format.name.partition(",")[0]
-
-
-class Packets:
-    """One pass over a file's packets."""
-
-    def __init__(self, container: InputContainer, stream: av.VideoStream) -> None:
-        times, sizes = array("d"), array("d")
-        ticks = {each.index: float(each.time_base or 0) for each in container.streams}
-        self.count, self.end, self.file_end, self.corrupt = 0, 0.0, 0.0, False
-        self.tail: list[Packet] = []
-        """The last GOP, unless it is very long."""
-        tail_bytes = 0
-        try:
-            for packet in container.demux():
-                if not packet.size:
-                    continue
-                tick, stamp = ticks[packet.stream_index], packet.dts if packet.pts is None else packet.pts
-                end = ((stamp or 0) + (packet.duration or 0)) * tick
-                self.file_end = max(self.file_end, end)
-                if packet.stream_index != stream.index:
-                    continue
-                self.count += not packet.is_corrupt
-                self.corrupt |= packet.is_corrupt
-                if packet.is_keyframe:
-                    self.tail, tail_bytes = [], 0
-                if (tail_bytes := tail_bytes + packet.size) < LONGEST_TAIL_BYTES:
-                    self.tail.append(packet)
-                if not packet.is_discard:
-                    times.append(np.nan if stamp is None else stamp * tick)
-                    sizes.append(packet.size)
-                    self.end = max(self.end, end)
-        except av.InvalidDataError:
-            self.corrupt = True
-        self.times, self.bytes = np.array(times), np.array(sizes)
-
-
-def first_frame(path: Path, index: int) -> av.VideoFrame | None:
-    with open_local(path) as container:
-        stream = _video(container, index)
-        return next(StoredFrames(stream, lenient=True).decode(container.demux(stream)), None)
-
-
-def survey(path: Path, index: int, first: av.VideoFrame, salvage: bool) -> Survey:
-    with open_local(path) as container:
-        stream, kind = _video(container, index), container_name(container)
-        promised = len(stream.index_entries) if kind == "mov" else 0
-        packets = Packets(container, stream)
-        lenient = salvage or kind in RECORDINGS
-        if not lenient and (expected := _frames_if_incomplete(container, stream, packets, promised)):
-            raise incomplete(expected, packets.count)
-        end = packets.end
-        if kind == "mov" and stream.duration and stream.time_base and not salvage:  # an edit list may cut it short
-            end = float(((stream.start_time or 0) + stream.duration) * stream.time_base)
-        if not salvage and _packets_are_frames(stream, packets, first, kind):
-            return Survey(
-                np.sort(packets.times), end, packets.times, packets.bytes, first.interlaced_frame, kind in INDEXED
-            )
+def survey(path: Path, packets: Packets, first: av.VideoFrame, salvage: bool) -> Survey:
+    stream, kind = packets.stream, packets.container_name
+    lenient = salvage or kind in RECORDINGS
+    if not lenient and (expected := _frames_if_incomplete(packets)):
+        raise incomplete(expected, packets.count)
+    end = packets.end
+    if kind == "mov" and stream.duration and stream.time_base and not salvage:  # an edit list may cut it short
+        end = float(((stream.start_time or 0) + stream.duration) * stream.time_base)
+    if not salvage and _packets_are_frames(packets, first):
+        times = np.sort(packets.times)
+        return Survey(times, end, packets.times, packets.bytes, first.interlaced_frame, seekable=kind in INDEXED)
     try:
-        return _by_decoding(path, index, packets, end, lenient=False)
+        return _by_decoding(path, packets, end, lenient=False)
     except DamageError:
-        found = _by_decoding(path, index, packets, end, lenient=True)
+        found = _by_decoding(path, packets, end, lenient=True)
     if not lenient:
         raise InputError(f"the file is damaged: some of its {packets.count} frames cannot be decoded; {SALVAGE}")
     return found
@@ -113,17 +63,11 @@ def incomplete(expected: int, found: int) -> InputError:
     return InputError(f"the file is incomplete or damaged: {expected} frames expected, {found} found; {SALVAGE}")
 
 
-def _video(container: InputContainer, index: int) -> av.VideoStream:
-    stream = container.streams[index]
-    assert isinstance(stream, av.VideoStream)
-    return stream
-
-
-def _frames_if_incomplete(container: InputContainer, stream: av.VideoStream, packets: Packets, promised: int) -> int:
+def _frames_if_incomplete(packets: Packets) -> int:
     """How many frames the file's header promises, if the packets fall short of that. Otherwise 0."""
-    kind = container_name(container)
-    if packets.count < promised:
-        return max(promised, stream.frames)
+    container, stream, kind = packets.container, packets.stream, packets.container_name
+    if packets.count < packets.indexed:
+        return max(packets.indexed, stream.frames)
     if kind == "avi" and stream.time_base:  # its count includes frames that only repeat the one before
         stated = float(stream.frames * stream.time_base)
         reached = packets.end
@@ -138,8 +82,9 @@ def _frames_if_incomplete(container: InputContainer, stream: av.VideoStream, pac
     return 0
 
 
-def _packets_are_frames(stream: av.VideoStream, packets: Packets, first: av.VideoFrame, kind: str) -> bool:
+def _packets_are_frames(packets: Packets, first: av.VideoFrame) -> bool:
     """Whether each packet gives one frame, with the packet's time."""
+    stream, kind = packets.stream, packets.container_name
     codec = codec_name(stream)
     if codec not in ONE_FRAME_A_PACKET and not stream.codec_context.codec.intra_only:
         return False
@@ -151,20 +96,15 @@ def _packets_are_frames(stream: av.VideoStream, packets: Packets, first: av.Vide
     if kind != "avi" and abs(first.time - times[0]) > 1e-6:  # it starts in the middle of a GOP
         return False
     if kind in RECORDINGS:
-        return np.diff(packets.times).min(initial=0) > -1 and _decodes_cleanly(stream, packets.tail)
+        return np.diff(packets.times).min(initial=0) > -1 and packets.tail_is_whole()
     return True
 
 
-def _decodes_cleanly(stream: av.VideoStream, packets: list[Packet]) -> bool:
-    decoder = StoredFrames(stream, lenient=True)
-    frames = sum(1 for _ in decoder.decode([*packets, None]))
-    return frames == len(packets) and not decoder.damage
-
-
-def _by_decoding(path: Path, index: int, packets: Packets, end: float, lenient: bool) -> Survey:
+def _by_decoding(path: Path, packets: Packets, end: float, lenient: bool) -> Survey:
     times, interlaced = array("d"), False
     with open_local(path) as container:
-        stream = _video(container, index)
+        stream = container.streams[packets.stream.index]
+        assert isinstance(stream, av.VideoStream)
         tick = float(stream.time_base or 0)
         for frame in StoredFrames(stream, usable_cores(), lenient).decode(container.demux(stream)):
             times.append(np.nan if frame.pts is None else frame.pts * tick)

@@ -133,8 +133,11 @@ def decide_timing(
 def steady_rate(times: Times, end: float, stated: Sequence[Fraction]) -> Fraction | None:
     """The rate at which every frame falls within half a frame of its time, if there is one. `times` start at 0."""
 
+    def offsets(rate: Fraction) -> Times:
+        return times - np.arange(len(times)) / float(rate)
+
     def miss(rate: Fraction) -> float:
-        return float(np.abs(times - np.arange(len(times)) / float(rate)).max())
+        return float(np.abs(offsets(rate)).max())
 
     def fits(rate: Fraction) -> bool:
         return miss(rate) < 0.45 / rate and end - len(times) / rate < 0.5
@@ -143,7 +146,7 @@ def steady_rate(times: Times, end: float, stated: Sequence[Fraction]) -> Fractio
     exact = [rate for rate in plausible if miss(rate) < ROUNDING_S and fits(rate)]
     if exact and (exact[0] in USUAL_RATES or exact[0].denominator <= 100):
         return exact[0]
-    near = sorted(filter(fits, USUAL_RATES), key=miss) if len(times) > 1 else []
+    near = sorted(filter(fits, USUAL_RATES), key=lambda rate: np.ptp(offsets(rate))) if len(times) > 1 else []
     if near or exact:
         return [*near, *exact][0]
     if len(times) > 1 and times[-1] > 0:

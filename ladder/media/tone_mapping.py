@@ -39,7 +39,7 @@ def to_bt709(video_range: str, primaries: str, peak_nits: float) -> list[Filter]
     top = (ceiling / REFERENCE_WHITE_NITS) ** (1 / GAMMA)
     # tonemap scales a pixel's three values alike, which keeps its hue with or without gamma. A curve for each would
     # turn a bright blue sky cyan. Applying gamma first saves converting from floating point and back once more.
-    curve = {"tonemap": "mobius", "param": f"{KNEE ** (1 / GAMMA):.6f}", "peak": f"{top:.6f}", "desat": 0}
+    curve = {"tonemap": "mobius", "param": f"{KNEE ** (1 / GAMMA):.6f}", "peak": f"{top:.6f}", "desat": "0"}
     return [
         *filters,
         _look_up(f"pow({_SIGNAL},1/{GAMMA})"),

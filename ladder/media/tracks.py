@@ -8,7 +8,7 @@ from av.container import InputContainer
 from av.stream import Disposition, Stream
 from pydantic import Field
 
-from ladder.config.values import Record
+from ladder.config.values import Record, Size
 from ladder.errors import InputError
 
 LANGUAGE = r"^[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8}){0,4}$"
@@ -40,7 +40,12 @@ def video_stream(container: InputContainer, index: int | None) -> av.VideoStream
     decodable = [stream for stream in wanted if stream.codec_context]
     if not decodable:
         raise InputError("there is no decoder for the video's codec")
-    return max(decodable, key=lambda s: (bool(s.disposition & Disposition.default), s.width * s.height))
+    return max(decodable, key=lambda s: (bool(s.disposition & Disposition.default), stated_size(s).pixels))
+
+
+def stated_size(stream: av.VideoStream) -> Size:
+    """0x0 if the headers do not say."""
+    return Size(stream.codec_context.width, stream.codec_context.height)
 
 
 def audio_tracks(container: InputContainer) -> tuple[AudioTrack, ...]:
@@ -49,8 +54,8 @@ def audio_tracks(container: InputContainer) -> tuple[AudioTrack, ...]:
             index=stream.index,
             codec=codec_name(stream),
             language=_language(stream),
-            channels=stream.channels if stream.codec_context else 0,
-            decodable=bool(stream.codec_context and stream.channels and stream.sample_rate and stream.format),
+            channels=context.channels if (context := stream.codec_context) else 0,
+            decodable=bool(context and context.channels and context.sample_rate and context.format),
             default=bool(stream.disposition & Disposition.default),
         )
         for stream in container.streams.audio
