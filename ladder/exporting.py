@@ -6,7 +6,7 @@ from ladder import registry
 from ladder.caching import Cache
 from ladder.errors import LadderError
 from ladder.exporter import Exporter
-from ladder.files import StrPath, check_output, write_text
+from ladder.files import StrPath, check_output, starts_with, write_text
 from ladder.media.fingerprint import locate
 from ladder.schema import Plan
 
@@ -25,7 +25,7 @@ def export(
     loaded = Plan.load(plan)
     inputs = [path for path in (plan, source, loaded.source.path) if not isinstance(path, Plan | None)]
     if output is not None:
-        check_output(Path(output), inputs, lambda path: _starts_with(path, exporter.signature), force)
+        check_output(Path(output), inputs, lambda path: starts_with(path, exporter.signature), force)
     for rung in loaded.rungs:
         if rung.geometry and not rung.geometry.ok:
             cause = rung.geometry.cause or "no cause was recorded"
@@ -36,9 +36,3 @@ def export(
     if output is not None:
         write_text(Path(output), text, exporter.executable)
     return text
-
-
-def _starts_with(path: Path, signature: str) -> bool:
-    expected = signature.encode()
-    with path.open("rb") as file:
-        return bool(expected) and file.read(len(expected)) == expected

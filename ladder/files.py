@@ -34,6 +34,12 @@ def check_output(path: Path, inputs: Iterable[StrPath], is_ours: Callable[[Path]
         raise InputError(f"{path}: this file was not made by ladder; choose another name or pass --force")
 
 
+def starts_with(path: Path, signature: str) -> bool:
+    expected = signature.encode()
+    with path.open("rb") as file:
+        return bool(expected) and file.read(len(expected)) == expected
+
+
 def write_text(path: Path, text: str, executable: bool = False) -> None:
     """Write a whole file or nothing."""
     try:

@@ -1,10 +1,8 @@
 """A plan's rungs as a table."""
 
-import csv
-import io
-
 from ladder.exporter import Exporter
 from ladder.schema import Plan
+from ladder.spreadsheet import csv_text
 
 COLUMNS = "name,encoder,preset,width,height,fps,rate_control,crf,bitrate_kbps,maxrate_kbps,bufsize_kbps,gop_frames,ssim"
 
@@ -27,11 +25,4 @@ class CsvTable(Exporter):
                     *(plan.source.name, rung.reason),
                 ]
             )
-        table = io.StringIO()
-        csv.writer(table).writerows([map(_inert, row) for row in rows])
-        return table.getvalue()
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+        return csv_text(rows)
