@@ -7,7 +7,7 @@ from ladder.assembling import Findings, assemble
 from ladder.caching import Cache
 from ladder.config import Config, load_config
 from ladder.config.limits import Limits
-from ladder.encoder import find_encoder
+from ladder.encoder import Encoder, find_encoder
 from ladder.files import StrPath
 from ladder.media.inspection import inspect
 from ladder.metric import find_metrics
@@ -49,9 +49,7 @@ def plan(
 ) -> Plan:
     """The ladder for a video. `config` is a Config, a YAML file or a preset's name, and `settings` override it."""
     config = load_config(config, **settings)
-    encoder, prior, cache = find_encoder(config.encoder, config), Prior.load(config.prior), Cache(cache_dir)
-    check_crfs(config, CrfScale.of(encoder))
-    find_metrics(config)
+    (encoder, prior), cache = check_settings(config), Cache(cache_dir)
     work = Work(cache, Workers(jobs), progress)
     source = inspect(video, config, cache)
     with Spool(source, cache.folder) as spool, work.workers:
@@ -62,6 +60,14 @@ def plan(
         glimpses = prober.run(_glimpses(title, outcomes), "checking geometry")
     stats = Stats(frames_decoded=work.frames_decoded, frames_encoded=work.frames_encoded)
     return assemble(Findings(title, model, curves, selection, outcomes, glimpses), stats)
+
+
+def check_settings(config: Config) -> tuple[Encoder, Prior]:
+    """Refuse settings that could suit no title."""
+    encoder = find_encoder(config.encoder, config)
+    check_crfs(config, CrfScale.of(encoder))
+    find_metrics(config)
+    return encoder, Prior.load(config.prior)
 
 
 def _whole_grid(title: Title, prober: Prober) -> tuple[Grid, list[Outcome]]:
