@@ -7,6 +7,7 @@ from ladder.assembling import Findings, assemble
 from ladder.caching import Cache
 from ladder.config import Config, load_config
 from ladder.config.limits import Limits
+from ladder.config.market import Market, load_market
 from ladder.encoder import Encoder, find_encoder
 from ladder.files import StrPath
 from ladder.media.inspection import inspect
@@ -22,11 +23,14 @@ from ladder.search.score_model import score_doubts, with_scores
 from ladder.search.spool import Spool
 from ladder.search.title import Title, read_title
 from ladder.search.work import Work
+from ladder.select.audience import choose_for_audience, shares_of
 from ladder.select.candidates import Candidates, CrfScale
 from ladder.select.ceiling import bitrate_ceiling
+from ladder.select.comparison import compare
 from ladder.select.curve import Curve
 from ladder.select.rungs import Selection, check_crfs, choose_rungs
 from ladder.select.sizes import forced_sizes
+from ladder.select.viewing import Viewing
 from ladder.workers import Workers
 
 PRICES = {"fast": 12.0, "balanced": 1.0}
@@ -49,7 +53,7 @@ def plan(
 ) -> Plan:
     """The ladder for a video. `config` is a Config, a YAML file or a preset's name, and `settings` override it."""
     config = load_config(config, **settings)
-    (encoder, prior), cache = check_settings(config), Cache(cache_dir)
+    (encoder, prior, market), cache = check_settings(config), Cache(cache_dir)
     work = Work(cache, Workers(jobs), progress)
     source = inspect(video, config, cache)
     with Spool(source, cache.folder) as spool, work.workers:
@@ -59,15 +63,19 @@ def plan(
         curves, selection = _select(model, outcomes, config)
         glimpses = prober.run(_glimpses(title, outcomes), "checking geometry")
     stats = Stats(frames_decoded=work.frames_decoded, frames_encoded=work.frames_encoded)
-    return assemble(Findings(title, model, curves, selection, outcomes, glimpses), stats)
+    viewing = Viewing(market.audience, config.headroom)
+    selection = choose_for_audience(selection, config, forced_sizes(source.size, config), viewing)
+    planned = assemble(Findings(title, model, curves, selection, outcomes, glimpses), stats)
+    comparison = compare(planned, shares_of(selection, viewing), selection.candidates, market, viewing)
+    return planned.model_copy(update={"comparison": comparison})
 
 
-def check_settings(config: Config) -> tuple[Encoder, Prior]:
+def check_settings(config: Config) -> tuple[Encoder, Prior, Market]:
     """Refuse settings that could suit no title."""
     encoder = find_encoder(config.encoder, config)
     check_crfs(config, CrfScale.of(encoder))
     find_metrics(config)
-    return encoder, Prior.load(config.prior)
+    return encoder, Prior.load(config.prior), load_market(config, encoder)
 
 
 def _whole_grid(title: Title, prober: Prober) -> tuple[Grid, list[Outcome]]:

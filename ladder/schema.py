@@ -16,6 +16,7 @@ from ladder.geometry import Geometry
 from ladder.media.source import Source
 from ladder.plan_file import read_plan
 from ladder.recipe import Recipe, Zone
+from ladder.select.comparison import Comparison
 
 
 class WorstStretch(Record):
@@ -114,6 +115,8 @@ class Plan(Record):
     """The source frames that start a new shot."""
     curves: tuple[CurvePoints, ...] = ()
     probes: tuple[ProbeRecord, ...] = ()
+    comparison: Comparison | None = None
+    """What the audience gets and what that takes, beside a fixed ladder."""
     notes: tuple[str, ...] = ()
     """What the user should know, such as a target that is out of reach."""
     stats: Stats

@@ -10,9 +10,14 @@ from ladder.progress import Progress
 SECONDS_BETWEEN_LINES = 5
 
 
+def printable(text: str) -> str:
+    """Control characters, which a file name may hold, are shown as escapes."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
 def say(message: str) -> None:
-    """One line on stderr. Control characters, which a file name may hold, are shown as escapes."""
-    print("".join(char if char.isprintable() else repr(char)[1:-1] for char in message), file=sys.stderr)
+    """One line on stderr."""
+    print(printable(message), file=sys.stderr)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> None:

@@ -10,10 +10,10 @@ from ladder.files import StrPath
 from ladder.validation import validated
 
 
-def presets() -> dict[str, Path]:
+def presets(folder: str = "") -> dict[str, Path]:
     from importlib.resources import files
 
-    return {path.stem: path for path in sorted(Path(str(files("ladder_configs"))).glob("*.yaml"))}
+    return {path.stem: path for path in sorted(Path(str(files("ladder_configs")), folder).glob("*.yaml"))}
 
 
 def load_config(config: Config | StrPath | None = None, **overrides: object) -> Config:
@@ -21,19 +21,20 @@ def load_config(config: Config | StrPath | None = None, **overrides: object) -> 
     if isinstance(config, Config):
         document = Document("", config.model_dump(exclude_unset=True))
     else:
-        document = Document("", {}) if config is None else _read(_find(config))
+        document = Document("", {}) if config is None else _read(find_file(config))
     given = document.values | overrides
     return validated(Config, given, lambda where: "" if overrides.keys() & where[:1] else document.place(where))
 
 
-def _find(config: StrPath) -> StrPath:
+def find_file(config: StrPath, folder: str = "") -> StrPath:
+    """The file itself, or the preset of that name in a folder of presets."""
     if os.access(config, os.F_OK) and not Path(config).is_dir():
         return config
-    if preset := presets().get(str(config).lower()):
+    if preset := presets(folder).get(str(config).lower()):
         return preset
     if Path(config).suffix or os.sep in str(config):
         return config  # reading it says what is wrong
-    raise InputError(f"{config}: no such file or preset; {suggestion(str(config), presets())}")
+    raise InputError(f"{config}: no such file or preset; {suggestion(str(config), presets(folder))}")
 
 
 def _read(path: StrPath) -> Document:

@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+from ladder.config.audience import AudienceOptions
 from ladder.config.delivery import DeliveryOptions
 from ladder.config.encoding import EncodingOptions
 from ladder.config.limits import Limits
@@ -20,8 +21,8 @@ class SearchOptions(Record):
     """A file from scripts/fit_prior.py with what to expect of a title. Default: the built-in one."""
 
 
-class Config(DeliveryOptions, SourceOptions, Limits, EncodingOptions, SearchOptions):
+class Config(DeliveryOptions, SourceOptions, AudienceOptions, Limits, EncodingOptions, SearchOptions):
     """Everything that shapes a ladder."""
 
 
-GROUPS = (SearchOptions, EncodingOptions, Limits, SourceOptions, DeliveryOptions)
+GROUPS = (SearchOptions, EncodingOptions, Limits, AudienceOptions, SourceOptions, DeliveryOptions)

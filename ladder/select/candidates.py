@@ -42,6 +42,8 @@ class Candidates:
     """What the hull is built on. Higher is better, and the logarithm of bitrate is nearly straight in it."""
     scores: Mapping[str, Floats]
     """By each measure that a target may name, over the active stretches."""
+    ssim: Floats
+    """Over the whole title."""
 
     @classmethod
     def of(cls, curves: Sequence[Curve], scale: CrfScale, peak_ratio: float) -> Self:
@@ -58,7 +60,7 @@ class Candidates:
             tables.append([np.interp(crfs, curve.crfs, np.minimum.accumulate(values)) for values in falling])
         log_kbps, quality, active, *others = np.swapaxes(tables, 0, 1)
         scores = {"ssim": ssim_of(active), **dict(zip(curves[0].scores, others, strict=True))}
-        return cls([curve.size for curve in curves], scale, np.exp(log_kbps), quality, scores)
+        return cls([curve.size for curve in curves], scale, np.exp(log_kbps), quality, scores, ssim_of(quality))
 
     def ranked_by(self, shares: Floats) -> Self:
         """With the hull built on other scores, from 0 to 1. SSIM ranks those at either end of their scale."""

@@ -32,6 +32,11 @@ class Selection(NamedTuple):
     choices: list[Choice]
     """From lowest to highest."""
     notes: list[str]
+    candidates: Candidates
+    nodes: Nodes
+    """Those that the limits left to choose from."""
+    path: list[int]
+    """The nodes that were chosen, from the top down."""
 
 
 def check_crfs(limits: Limits, scale: CrfScale) -> None:
@@ -95,17 +100,16 @@ def _attempt(candidates: Candidates, limits: Limits, ceiling: Ceiling, forced: s
             if not (affordable & may_top).any():
                 continue
             top = choose_top(candidates, limits, permitted & may_top, affordable & may_top, ceiling.cause)
-            if choices := _ladder(candidates, limits, top, affordable, usual, forced_rows):
-                notes = [top.shortfall] if top.shortfall else []
+            if selection := _ladder(candidates, limits, top, affordable, usual, forced_rows):
                 if kbps[top.row, top.column] > ceiling.kbps:
-                    notes.append(f"no ladder within the other limits stays under {ceiling.cause}")
-                return Selection(choices, notes)
+                    selection.notes.append(f"no ladder within the other limits stays under {ceiling.cause}")
+                return selection
     return None
 
 
 def _ladder(
     candidates: Candidates, limits: Limits, top: Top, affordable: Mask, usual: Mask, forced_rows: list[int]
-) -> list[Choice] | None:
+) -> Selection | None:
     bottom = limits.min_bitrate or BOTTOM_KBPS
     coarse = max(1, round(len(usual) / COARSE_CRFS))
     for stride in dict.fromkeys((coarse, 1)):
@@ -115,7 +119,7 @@ def _ladder(
         kbps, quality = candidates.kbps[rows, columns], candidates.quality[rows, columns]
         needs = candidates.kbps_for(quality, usual)
         waste = np.maximum(kbps / needs.min(0) - 1, 0)
-        nodes = Nodes(rows, kbps, quality, waste + UNUSUAL_CRF * ~usual[columns])
+        nodes = Nodes(rows, columns, kbps, quality, waste + UNUSUAL_CRF * ~usual[columns])
         if path := cheapest_path(nodes, limits, forced_rows, bottom):
             break
     else:
@@ -130,7 +134,7 @@ def _ladder(
             )
             reason = f"{role}: 1/{kbps[above] / kbps[node]:.2f} of the rung above; {standing}"
         choices.append(Choice(candidates.sizes[row], float(candidates.crfs[columns[node]]), reason))
-    return choices[::-1]
+    return Selection(choices[::-1], [top.shortfall] if top.shortfall else [], candidates, nodes, path)
 
 
 def _standing(candidates: Candidates, others_need: Floats) -> str:

@@ -23,11 +23,15 @@ def fit(source: Size, box: str) -> Size:
     return size
 
 
-def _fit(source: Size, box: str) -> Size | None:
+def box_sides(box: str) -> list[int]:
+    """The short one and the long one."""
     if box.endswith("p"):
-        box_short, box_long = int(box[:-1]), 2 * math.ceil(int(box[:-1]) * 8 / 9)
-    else:
-        box_short, box_long = sorted(map(int, box.split("x")))
+        return [int(box[:-1]), 2 * math.ceil(int(box[:-1]) * 8 / 9)]
+    return sorted(map(int, box.split("x")))
+
+
+def _fit(source: Size, box: str) -> Size | None:
+    box_short, box_long = box_sides(box)
     short, long = sorted(source)
     factor = min(box_short / short, box_long / long)
     if factor >= 1:

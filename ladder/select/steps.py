@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from ladder.config.limits import Limits
 from ladder.quality.ssim import Floats
+from ladder.select.top import Mask
 
 DEFAULT_STEPS = (1.5, 2.0)
 STEP_TOLERANCE = 1.01  # a CRF cannot hit a bitrate exactly, and min_step may equal max_step
@@ -22,13 +23,14 @@ class Nodes(NamedTuple):
     """Candidates. The first is the top rung."""
 
     row: NDArray[Any]
+    column: NDArray[Any]
     kbps: Floats
     quality: Floats
     cost: Floats
 
 
-def cheapest_path(nodes: Nodes, limits: Limits, forced_rows: list[int], bottom_kbps: float) -> list[int] | None:
-    """The nodes to take, from the top down, or None if no ladder obeys the limits."""
+def path_rules(nodes: Nodes, limits: Limits, forced_rows: list[int]) -> tuple[Mask, Mask, Mask]:
+    """Which nodes may be the top rung, which may come next below each, and which may be the bottom."""
     forced_below = np.searchsorted(sorted(forced_rows), nodes.row)
     forced_up_to = np.searchsorted(sorted(forced_rows), nodes.row, "right")
     log_step = np.subtract.outer(np.log(nodes.kbps), np.log(nodes.kbps))
@@ -40,10 +42,17 @@ def cheapest_path(nodes: Nodes, limits: Limits, forced_rows: list[int], bottom_k
         & np.greater_equal.outer(nodes.row, nodes.row)
         & np.less_equal.outer(forced_below, forced_up_to)
     )
+    return forced_up_to == len(forced_rows), may_follow, forced_below == 0
+
+
+def cheapest_path(nodes: Nodes, limits: Limits, forced_rows: list[int], bottom_kbps: float) -> list[int] | None:
+    """The nodes to take, from the top down, or None if no ladder obeys the limits."""
+    _, may_follow, may_end = path_rules(nodes, limits, forced_rows)
+    log_step = np.subtract.outer(np.log(nodes.kbps), np.log(nodes.kbps))
     low, high = np.log(_step_range(limits))
     uneven = np.where(may_follow, UNEVEN_STEP * (log_step - (low + high) / 2) ** 2 + nodes.cost, np.inf)
     outside = OUTSIDE_DEFAULT_STEPS * np.maximum(np.maximum(low - log_step, log_step - high), 0)
-    endings = np.where(forced_below == 0, DISTANT_BOTTOM * np.log(nodes.kbps / bottom_kbps) ** 2, np.inf)
+    endings = np.where(may_end, DISTANT_BOTTOM * np.log(nodes.kbps / bottom_kbps) ** 2, np.inf)
     path = _search(uneven + outside, endings, 1, MOST_RUNGS)
     fewest, most = limits.rungs or 1, limits.rungs or limits.max_rungs or MOST_RUNGS
     if path and not fewest <= len(path) <= most:

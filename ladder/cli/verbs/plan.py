@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 import ladder
+from ladder.cli.comparison import print_comparison
 from ladder.cli.options import add_cache_dir, add_force, add_jobs, add_json, add_settings, settings_from
 from ladder.cli.output import print_table, say, shown_progress
 from ladder.files import check_output
@@ -22,7 +23,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     config = settings_from(args)
     if args.output:
-        check_output(Path(args.output), filter(None, [args.video, args.config, config.prior]), _is_a_plan, args.force)
+        inputs = args.video, args.config, config.prior, config.audience, config.fixed_ladder
+        check_output(Path(args.output), filter(None, inputs), _is_a_plan, args.force)
     with shown_progress() as progress:
         plan = ladder.plan(args.video, config, cache_dir=args.cache_dir, jobs=args.jobs, progress=progress)
     if args.output:
@@ -52,6 +54,8 @@ def print_plan(plan: "ladder.Plan") -> None:
     metrics = list(plan.rungs[-1].scores)
     header = ["rung", "size", "fps", "CRF", "kbit/s", "SSIM", "worst", "PSNR", *map(str.upper, metrics), "MSIQ", "why"]
     print_table(header, [_row(rung, metrics) for rung in reversed(plan.rungs)], left=(0, len(header) - 1))
+    if plan.comparison:
+        print_comparison(plan.comparison)
 
 
 def _row(rung: "ladder.Rung", metrics: list[str]) -> list[str]:
