@@ -9,7 +9,7 @@ from fractions import Fraction
 import numpy as np
 from support import ffmpeg
 
-from ladder import load_config
+import ladder
 from ladder.caching import Cache
 from ladder.media.decoding import reference_frames
 from ladder.media.inspection import inspect
@@ -149,7 +149,7 @@ KINDS = {
 
 
 def source_of(path, **settings):
-    return inspect(path, load_config(**settings), Cache())
+    return inspect(path, ladder.load_config(**settings), Cache())
 
 
 def samples(frames):
@@ -167,3 +167,9 @@ def shown(path, size, filters="null", pix_fmt="rgb24"):
     words = ["-v", "error", "-i", path, "-map", "0:V:0", "-vf", graph, "-fps_mode", "passthrough", "-f", "rawvideo"]
     data = subprocess.check_output(["ffmpeg", "-nostdin", *words, "-"])
     return np.frombuffer(data, np.uint8).reshape(-1, size[1], size[0], 3 if pix_fmt == "rgb24" else 1).astype(int)
+
+
+def run_script(plan, folder):
+    ladder.export(plan, "ffmpeg", folder.with_suffix(".sh"))
+    subprocess.run(["sh", folder.with_suffix(".sh"), folder], check=True)
+    return folder

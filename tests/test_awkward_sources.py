@@ -5,7 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from awkward import KINDS, LOCATION, shown
+from awkward import KINDS, LOCATION, run_script, shown
 from support import needs_ffmpeg
 
 import ladder
@@ -45,9 +45,7 @@ def test_every_verb_shows_it_as_ffmpeg_does(name, tmp_path):
     assert LOCATION[:6] not in plan.to_json()
 
     ladder.encode(plan, tmp_path / "encoded", jobs=1)
-    ladder.export(plan, "ffmpeg", tmp_path / "encode.sh")
-    subprocess.run(["sh", "encode.sh", "scripted"], cwd=tmp_path, check=True)
-    encoded, scripted = tmp_path / "encoded" / top, tmp_path / "scripted" / top
+    encoded, scripted = tmp_path / "encoded" / top, run_script(plan, tmp_path / "scripted") / top
     assert_is_plain_video(encoded, kind, source)
     assert_is_plain_video(scripted, kind, source)
 

@@ -27,7 +27,7 @@ def audio_frames(source: Source, index: int) -> Generator[av.AudioFrame, None, N
             raise InputError(f"{source.path}: stream {index} is not audio that can be decoded")
         try:
             # A broadcast changes between stereo and surround midway, and a graph takes one kind of frame.
-            stretches = groupby(_decoded(container.demux(stream), source), key=_kind)
+            stretches = groupby(_decoded(container.demux(stream)), key=_kind)
             stereo = chain.from_iterable(_filtered(frames, TO_STEREO) for _, frames in stretches)
             framing = Filter("asetnsamples", {"n": AAC_FRAME_SAMPLES, "p": 0})
             first = next(stereo, None) or _silent_sample(source.start_s)
@@ -36,11 +36,8 @@ def audio_frames(source: Source, index: int) -> Generator[av.AudioFrame, None, N
             raise InputError(f"{source.path}: audio stream {index} cannot be read: {error.strerror}") from error
 
 
-def _decoded(packets: Iterable["av.Packet[av.AudioStream]"], source: Source) -> Iterator[av.AudioFrame]:
-    def needed(packet: Packet) -> bool:
-        return packet.pts is None or packet.pts * packet.time_base < source.start_s + source.duration_s + 1
-
-    for packet in takewhile(needed, packets) if source.timing.continuous else packets:
+def _decoded(packets: Iterable["av.Packet[av.AudioStream]"]) -> Iterator[av.AudioFrame]:
+    for packet in packets:
         with suppress(av.InvalidDataError):
             yield from packet.decode()
 
@@ -60,10 +57,15 @@ def _filtered(frames: Iterator[av.AudioFrame], filters: list[Filter]) -> Iterato
     add_filters(graph, entry, filters).link_to(sink)
     graph.configure()
     for frame in chain([first], frames, [None]):
-        entry.push(frame)
-        with suppress(av.BlockingIOError, av.EOFError):
+        with suppress(av.EOFError):  # the filters have had all that they want
+            entry.push(frame)
+        try:
             while isinstance(ready := sink.pull(), av.AudioFrame):
                 yield ready
+        except av.BlockingIOError:
+            continue
+        except av.EOFError:
+            return
 
 
 def _silent_sample(time_s: float) -> av.AudioFrame:

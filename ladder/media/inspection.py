@@ -22,7 +22,7 @@ from ladder.media.survey import Survey, stated_rates, survey
 from ladder.media.timing import decide_deinterlacing, decide_timing
 from ladder.media.tracks import audio_tracks, codec_name, stated_size, subtitle_tracks, video_stream
 
-REVISION = 1  # raise it when the same file and options would now be read another way
+REVISION = 2  # raise it when the same file and options would now be read another way
 FIELD_ORDERS = {2: "tff", 3: "bff", 4: "tff", 5: "bff"}  # AVFieldOrder, as FFmpeg's own muxers write it
 
 

@@ -15,6 +15,7 @@ from ladder.media.opening import LARGEST_SIDE
 
 SMALLEST_SIDE = 16
 NEARLY_SQUARE = 0.005
+SAME_SHAPE = 0.0025
 
 Side = Annotated[int, Field(ge=2, le=LARGEST_SIDE)]
 EvenSide = Annotated[int, Field(ge=2, le=LARGEST_SIDE, multiple_of=2)]
@@ -76,9 +77,9 @@ def decide_shape(
     stored = Size(first.width, first.height)
     check_size(stored)
     aspect = options.pixel_aspect or aspect
-    size = Size(stored.width // 2 * 2, stored.height // 2 * 2)
-    if abs(aspect - 1) > NEARLY_SQUARE:
-        size = Size(2 * round(stored.width * aspect * size.height / stored.height / 2), size.height)
+    is_square = abs(aspect - 1) <= NEARLY_SQUARE
+    size = _even_size(stored, Fraction(1) if is_square else aspect)
+    if not is_square:
         check_size(size, "with square pixels the picture is")
         notes.append(f"pixels of shape {aspect.numerator}:{aspect.denominator} made square: {stored} to {size}")
     elif size != stored:
@@ -97,6 +98,19 @@ def decide_shape(
         crop, size = _crop(options.crop, size)
         notes.append(f"cropped to {size} at {crop.x},{crop.y}")
     return Shape(stored_width=stored.width, stored_height=stored.height, rotate=rotate, mirror=mirror, crop=crop), size
+
+
+def _even_size(stored: Size, aspect: Fraction) -> Size:
+    """With square pixels. The height is kept, unless a side is so short that making it even would change the shape."""
+    shape = stored.width * aspect / stored.height
+    height = stored.height // 2 * 2
+    width = stored.width // 2 * 2 if aspect == 1 else 2 * round(height * shape / 2)
+    if abs(width / shape / height - 1) <= SAME_SHAPE:
+        return Size(width, height)
+    if shape >= 1:
+        return Size(min(width, 2 * round(height * shape / 2)), height)
+    width = stored.width * aspect // 2 * 2
+    return Size(width, min(height, 2 * round(width / shape / 2)))
 
 
 def _orientation(frame: av.VideoFrame) -> tuple[Turn, bool]:

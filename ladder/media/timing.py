@@ -60,11 +60,9 @@ class Timing(Record):
         clock.append(Filter("fps", {"fps": str(fps), "eof_action": "pass"}))
         if self.held:
             clock.append(Filter("tpad", {"stop": self.held, "stop_mode": "clone"}))
-        start, stop = self.skipped + wanted.start, self.skipped + wanted.stop
-        clock.append(Filter("trim", {"start_pts": start, "end_pts": stop}))
         if self.skipped:  # setpts may forget the rate, which encoders need
             clock += [Filter("setpts", {"expr": f"PTS-{self.skipped}"}), Filter("fps", {"fps": str(fps)})]
-        return clock
+        return [*clock, Filter("trim", {"start_pts": wanted.start, "end_pts": wanted.stop})]
 
 
 def _time_base(fps: Fraction) -> Filter:
