@@ -64,7 +64,7 @@ def test_a_usual_rate_is_found_from_times_in_milliseconds_whatever_the_header_sa
 
 @needs_ffmpeg
 def test_one_stream_in_two_containers_gives_the_same_rungs(tmp_path):
-    first = made(plain(rate="24000/1001", frames=60))(tmp_path / "a.mkv")
+    first = made(plain(size="128x72", rate="24000/1001", frames=60))(tmp_path / "a.mkv")
     ffmpeg("-i", first, "-c", "copy", tmp_path / "b.mp4")
     a, b = (ladder.plan(tmp_path / name, preset="veryfast") for name in ("a.mkv", "b.mp4"))
     assert a.source.fps == b.source.fps == Fraction(24000, 1001)

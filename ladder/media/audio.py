@@ -3,12 +3,11 @@
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import suppress
 from fractions import Fraction
-from itertools import chain, groupby, takewhile
+from itertools import chain, groupby
 
 import av
 
 from ladder.errors import InputError
-from ladder.media.codecs import Packet
 from ladder.media.graph import Filter, add_filters, new_graph
 from ladder.media.opening import open_local
 from ladder.media.source import SAMPLE_RATE, TO_STEREO, Source

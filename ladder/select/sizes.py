@@ -9,7 +9,7 @@ from ladder.errors import InputError
 
 USUAL_BOXES = ("234p", "360p", "432p", "540p", "720p", "1080p", "1440p", "2160p")
 CLEARLY_SMALLER = Fraction(9, 10)  # a size nearer than this to the largest would only repeat it
-SHAPE_TOLERANCE = 0.01
+SHAPE_TOLERANCE = 0.0075  # of the 1% allowed, the rest goes to making the source's own sides even
 SMALLEST_SIDE = 16
 HIGHEST_FPS = Fraction(60)
 HALVED_ABOVE_FPS, HALVED_BELOW_BOX = 30, "540p"
