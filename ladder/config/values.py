@@ -38,7 +38,7 @@ def _kbps(value: object) -> object:
     return float(match[1]) * (1000 if match[2] == "m" else 1)
 
 
-def _size_name(value: object) -> str:
+def size_name(value: object) -> str:
     text = str(value).strip().lower()
     match = re.fullmatch(r"([1-9]\d{0,4}) *(?:p?|[x×] *([1-9]\d{0,4}))", {"4k": "2160p"}.get(text, text))
     if not match:
@@ -83,7 +83,7 @@ def _listed(value: object) -> object:
 
 
 Kbps = Annotated[float, BeforeValidator(_kbps), Field(ge=1, le=1_000_000)]
-SizeName = Annotated[str, BeforeValidator(_size_name)]
+SizeName = Annotated[str, BeforeValidator(size_name)]
 Seconds = Annotated[float, BeforeValidator(_seconds), Field(ge=0, le=1_000_000)]
 CropBox = Annotated[str, BeforeValidator(_crop_box)]
 Ratio = Annotated[
