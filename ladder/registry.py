@@ -23,7 +23,7 @@ def load(kind: Kind, name: str, contract: type) -> Any:
     broken = f"the {kind} plugin {name} ({point.value}) is broken"
     try:
         plugin = point.load()()
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(f"{broken}: {error!r}") from error
     if not isinstance(plugin, contract):
         raise InputError(f"{broken}: it is not a {contract.__module__}.{contract.__name__}")
