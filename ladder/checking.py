@@ -3,7 +3,7 @@
 from ladder.caching import Cache
 from ladder.config import Config, load_config
 from ladder.files import StrPath
-from ladder.geometry import Geometry
+from ladder.geometry import LEAST_VISIBLE, Described, Geometry
 from ladder.pairing import equally_long, inspect_both, judge_pairs, paired_frames
 from ladder.progress import Progress, silent
 from ladder.workers import Workers
@@ -47,6 +47,8 @@ def check(
             notes.append(
                 f"the encode lasts {encoded.duration_s:.2f} s and the source {source.duration_s:.2f} s; {match}"
             )
+    if Described.of([pair.reference.descriptor for pair in pairs]).contrast < LEAST_VISIBLE:
+        notes.append("these frames of the source are blank, so only their shape could be checked")
     return Check(
         **verdict.model_dump(),
         source_size=str(source.size),

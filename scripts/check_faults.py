@@ -34,7 +34,7 @@ def cases(source: Size) -> Iterator[tuple[str, str, int]]:
         for crf in (23, 40):
             yield f"Honest, CRF {crf}", f"scale={size.width}:{size.height}:flags=lanczos,setsar=1", crf
     width, height = fit(source, "360p")
-    yield "Honest, anamorphic", f"scale={width // 8 * 6}:{height}", 28
+    yield "Honest, anamorphic", f"scale={width // 8 * 6}:{height},setdar={width}/{height}", 28
     for name, filters in FAULTS.items():
         yield name, f"scale={width}:{height},{filters.format(width=width)},setsar=1", 28
 

@@ -13,7 +13,7 @@ def ssim_at(video: Path, height: int, crf: int) -> float:
     with tempfile.TemporaryDirectory() as folder:
         picture = ["-vf", f"scale=-2:{height}:flags=lanczos", "-pix_fmt", "yuv420p"]
         coding = ["-c:v", "libx265", "-preset", "veryfast", "-crf", str(crf)]
-        logging = ["-x265-params", "psnr=1:csv=frames.csv:csv-log-level=1"]
+        logging = ["-x265-params", "psnr=1:log-level=info:csv=frames.csv:csv-log-level=1"]
         command = ["ffmpeg", "-nostdin", "-i", str(video.resolve()), "-an", *picture, *coding, *logging, "rung.mp4"]
         done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace", check=False)
         if done.returncode:

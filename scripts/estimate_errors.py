@@ -49,7 +49,7 @@ def main() -> None:
     parser.add_argument("videos", nargs="+", type=Path, help="upright, progressive, 8-bit 4:2:0, at a constant rate")
     parser.add_argument("--seconds", type=float, help="use only the start of each")
     parser.add_argument("--encoders", nargs="+", choices=ENCODERS, default=list(ENCODERS))
-    parser.add_argument("--sizes", nargs="+", default=["native", "432p", "234p"])
+    parser.add_argument("--sizes", nargs="+", default=["native", "360p"])
     parser.add_argument("--ffmpeg", default="ffmpeg")
     parser.add_argument("--keep", type=Path, help="a folder in which encodes are kept for the next run")
     args = parser.parse_args()

@@ -71,6 +71,13 @@ def test_a_fault_is_named(slow_source, tmp_path, filters, cause):
     assert cause in found.cause
 
 
+def test_a_blank_source_passes_with_a_note(slow_source, tmp_path):
+    black = encoded(slow_source, tmp_path / "black.mp4", "-vf", "drawbox=t=fill:c=black")
+    found = ladder.check(black, black)
+    assert found.ok
+    assert "only their shape" in found.notes[0]
+
+
 def test_another_video_fails(source, tmp_path):
     assert not ladder.check(source, make_clip(tmp_path / "other.mp4", 320, 180, frames=60, fps=60, seed=9)).ok
 

@@ -68,6 +68,13 @@ def test_a_rung_at_half_the_frame_rate_is_scored_on_its_own_frames(source, tmp_p
 
 
 @needs_ffmpeg
+def test_an_mse_is_in_the_units_of_a_10_bit_encode(source, tmp_path):
+    encode, _, psnr = encoded(source, tmp_path, "format=yuv420p10le", "-crf", 24)
+    found = ladder.estimate(source, mse=1023**2 / 10 ** (psnr / 10), encoded=encode)
+    assert 1 - found.ssim == pytest.approx(1 - ffmpeg_ssim(encode, source), rel=0.03)
+
+
+@needs_ffmpeg
 def test_black_takes_no_share_of_an_average(source, tmp_path):
     padded = tmp_path / "padded.mp4"
     ffmpeg("-i", source, "-vf", "tpad=start=48", "-qp", 0, "-preset", "ultrafast", padded)

@@ -21,6 +21,8 @@ class FrameErrors(NamedTuple):
     """On the 8-bit scale."""
     step: Fraction = Fraction(1)
     """Reference frames to each of these."""
+    in_place: bool = False
+    """Whether each figure is surely of its own frame."""
 
     def frames(self, source: Source) -> NDArray[np.int64]:
         """The reference frame that each figure is of."""
@@ -63,7 +65,7 @@ def from_log(log: ErrorLog, source: Source, encode: Source | None) -> FrameError
             f"the log lists {len(mse)} frames, but {source.name} has {source.frames}; "
             "if the encode is whole, give its --fps, --start and --end, or the file with --encoded"
         )
-    return FrameErrors(mse, step)
+    return FrameErrors(mse, step, in_place=log.format != "vstats")  # which does not tell the order within B-frames
 
 
 def _steps(source: Source, encode: Source | None) -> list[Fraction]:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ladder.caching import Cache
 from ladder.config import Config, load_config
+from ladder.config.source import SourceOptions
 from ladder.config.values import Record, Size, size_name
 from ladder.errors import InputError
 from ladder.estimating import exact
@@ -14,7 +15,9 @@ from ladder.estimating.logs import Measure, is_possible, read_log
 from ladder.files import StrPath
 from ladder.geometry import SHAPE_LIMIT
 from ladder.media.inspection import inspect
+from ladder.media.opening import open_local
 from ladder.media.source import Source
+from ladder.media.tracks import video_stream
 from ladder.pairing import inspect_both
 from ladder.progress import Progress, silent
 from ladder.quality import ssim
@@ -80,11 +83,7 @@ def estimate(
         raise InputError(f"{figure:g} is not a possible {measure.upper()}")
     logged = None if log is None else read_log(log)
     options, work = load_config(config, **settings), Work(Cache(cache_dir), Workers(jobs), progress)
-    source, encode = (
-        (inspect(video, options, work.cache), None)
-        if encoded is None
-        else inspect_both(video, encoded, options, work.cache)
-    )
+    source, encode = _inspected(video, encoded, options, work.cache)
     measured_at = _size(size, source, encode)
     try:
         errors = logged and from_log(logged, source, encode)
@@ -99,6 +98,18 @@ def estimate(
         return _estimate("per-frame", errors, analysis, measured_at, checked)
     assert average is not None
     return _estimate("average", spread(average, analysis.k), analysis, measured_at, checked)
+
+
+def _inspected(video: StrPath, encoded: StrPath | None, options: Config, cache: Cache) -> tuple[Source, Source | None]:
+    """The reference takes the encode's bit depth, in whose units the error was measured."""
+    if encoded is None:
+        return inspect(video, options, cache), None
+    index = inspect(encoded, SourceOptions(), cache).stream
+    with open_local(encoded) as container:
+        samples = video_stream(container, index).codec_context.format
+    if samples and samples.components[0].bits > 8:
+        options = options.model_copy(update={"bit_depth": 10})
+    return inspect_both(video, encoded, options, cache)
 
 
 def _size(given: str | tuple[int, int] | None, source: Source, encode: Source | None) -> Size:
@@ -127,7 +138,7 @@ def _estimate(
     scaling, coding = float(scaling_losses[frames].mean()), float(coding_losses.mean())
     if checked:
         given = errors.at(checked.frames)
-        sampled = analysis.k[checked.frames] * (given if kind == "per-frame" else checked.mse)
+        sampled = analysis.k[checked.frames] * (given if errors.in_place else checked.mse)
         coding = calibrated_mean(coding_losses, sampled, checked.coding_loss)
         scaling = calibrated_mean(scaling_losses[frames], scaling_losses[checked.frames], checked.scaling_loss)
         said, found = ssim.psnr(given.mean()), ssim.psnr(checked.mse.mean())
