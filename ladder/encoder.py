@@ -55,7 +55,9 @@ class Encoder(ABC):
     """Whether it adds a frame's region-of-interest offset to the CRF, as H.264 and HEVC encoders count it."""
 
     warm_up_frames: int = 0
-    """Flat frames that a probe sends first, for an encoder that codes a stream's first key frame worse than others."""
+    """Flat frames that a probe sends first, for an encoder that treats the start of a stream differently."""
+    mid_title_options: Mapping[str, str] = MappingProxyType({})
+    """More options that make a probe's first key frame as good as one in the middle of a title."""
     environment: Mapping[str, str] = MappingProxyType({})
     """Variables that its library reads. They are set when it is found, unless the user has set them."""
 

@@ -58,6 +58,8 @@ class Recipe:
     two_pass_kbps: int | None = None
     """If set, two passes aim at this average, and the CRF is not used."""
     current_pass: Pass | None = None
+    mid_title: bool = False
+    """Whether the frames are a probe that stands for a later GOP of the title."""
 
     def __post_init__(self) -> None:
         encoder = self.encoder
@@ -133,7 +135,8 @@ class Recipe:
 
     def codec_options(self) -> dict[str, str]:
         tags = {name: str(code) for name, code in self.source.colour.codes().items()}
-        return merge_options(tags, self.encoder.options(self), self.settings.encoder_options)
+        probing = self.encoder.mid_title_options if self.mid_title else {}
+        return merge_options(tags, self.encoder.options(self), probing, self.settings.encoder_options)
 
     def peak_options(self) -> dict[str, str]:
         """The peak cap, if there is one, as most FFmpeg encoders take it."""

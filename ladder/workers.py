@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from typing import Generic, Self, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from ladder.errors import InputError
 
 Item = TypeVar("Item")
@@ -28,11 +30,14 @@ class Workers:
         self._stopping = threading.Event()
 
     def __enter__(self) -> Self:
+        # Our matrices are small, and the idle threads of NumPy's BLAS would spin on the cores that the workers need.
+        self._blas = threadpool_limits(1, "blas")
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stopping.set()
         self._pool.shutdown(cancel_futures=True)
+        self._blas.restore_original_limits()
 
     def until_stopped(self, items: Iterable[Item]) -> Iterator[Item]:
         """A task loops over its frames through this."""

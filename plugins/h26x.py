@@ -20,7 +20,6 @@ class H26x(Encoder):
         {"bitrate", "keyint", "min-keyint", "open-gop", "pass", "scenecut", "vbv-bufsize", "vbv-maxrate", "zones"}
     )
     caps_peak = supports_two_pass = supports_zones = True
-    warm_up_frames = 2
     without_aq: frozenset[str]
     """The presets and tunes that turn adaptive quantisation off."""
 

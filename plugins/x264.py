@@ -1,5 +1,7 @@
 """H.264 through x264."""
 
+from types import MappingProxyType
+
 from ladder.media.codecs import params
 from ladder.media.error_meters import ErrorMeter, SideDataMeter
 from ladder.recipe import Recipe
@@ -10,6 +12,10 @@ from .h26x import H26x
 class X264(H26x):
     codec = "libx264"
     without_aq = frozenset({"ultrafast", "psnr"})
+    # A key frame is finer by ipratio than the mean of the frames before it, but a stream's first is not. So a probe
+    # sends an I and a P-frame ahead, and the zone brings that I-frame into line with later ones.
+    warm_up_frames = 2
+    mid_title_options = MappingProxyType({"x264-params": "zones=0,0,b=1.4"})
 
     def options(self, recipe: Recipe) -> dict[str, str]:
         options = self.shared_options(recipe)
@@ -20,6 +26,9 @@ class X264(H26x):
         if own := self.shared_params(recipe) | ({"stitchable": 1} if recipe.current_pass else {}):
             options["x264-params"] = params(own)
         return options
+
+    def single_thread_options(self) -> dict[str, str]:
+        return {"x264-params": "cpu-independent=1"}  # or AVX-512 code makes two runs differ slightly
 
     def error_meter(self, recipe: Recipe) -> ErrorMeter:
         return SideDataMeter()

@@ -3,6 +3,8 @@
 Its error is measured by decoding: x265 reports one only at a log level that also writes to the process's stderr.
 """
 
+from types import MappingProxyType
+
 from ladder.media.codecs import params
 from ladder.recipe import Recipe
 
@@ -20,6 +22,8 @@ class X265(H26x):
     codec_tag = "hvc1"  # Apple's players refuse hev1
     supports_hdr = True
     without_aq = frozenset({"ultrafast", "superfast", "psnr", "grain"})
+    # A stream's first key frame gets about a seventh fewer bits than later ones. Warm-up frames would act as a cut.
+    mid_title_options = MappingProxyType({"x265-params": "zones=0,0,b=1.17"})
 
     def options(self, recipe: Recipe) -> dict[str, str]:
         own: dict[str, object] = {

@@ -24,8 +24,7 @@ from ladder.search.title import Title, read_title
 from ladder.search.work import Work
 from ladder.workers import Workers
 
-GRID_GOPS, GRID_POINTS, PROBED_GOPS, CRFS_PER_HEAD = 14, 230, 8, 2
-LEAST_SCAN_LOSS = 2 * LOSS_FLOOR  # a black GOP weighs nothing in a title, so it should not shape the prior
+GRID_GOPS, GRID_POINTS, PROBED_GOPS, CRFS_PER_HEAD = 14, 260, 6, 2
 
 
 class Samples(NamedTuple):
@@ -45,8 +44,7 @@ def collect(clip: Path, grid_file: Path, scan: ScanSettings, cache: Cache) -> Sa
     with Spool(source, cache.folder) as spool, work.workers:
         title = read_title(source, config, find_encoder(config.encoder, config), scan, spool, work)
         all_gops = title.scan.gops
-        described = title.stretches(all_gops, probed=False)
-        usable = np.flatnonzero((described.scan_loss > LEAST_SCAN_LOSS) & (described.shortness < 1.4))
+        usable = np.flatnonzero(title.stretches(all_gops, probed=False).is_ordinary())
         numbers = _spread(usable.tolist(), GRID_GOPS)
         scaling = _scaling_losses(title, [all_gops[number] for number in numbers], work)
         probes = _probes(title, [all_gops[number] for number in _spread(numbers, PROBED_GOPS)], list(grid), random)
@@ -83,7 +81,8 @@ def _spread(numbers: list[int], most: int) -> list[int]:
 
 def _scaling_losses(title: Title, gops: list[range], work: Work) -> dict[Size, Floats]:
     """Of each GOP, from every frame."""
-    sizes, key = list(title.frame_steps), ("exact scaling loss", title.source.identity(), gops)
+    sizes = list(title.frame_steps)
+    key = "exact scaling loss", title.source.identity(), sizes, gops
     if not (entry := work.cache.get(key)):
         meters = [ScalingLossMeter(downscale(size)) for size in sizes[:-1]]
         frames = work.decode_only(title.source, (index for gop in gops for index in gop))
@@ -100,5 +99,6 @@ def _probes(
     for size in title.frame_steps:
         crfs = [crf for cell_size, crf in cells if cell_size == size]
         probes += [Probe(size, float(crf), head) for head in heads for crf in random.permutation(crfs)[:CRFS_PER_HEAD]]
-        probes.append(Probe(size, float(random.choice(crfs)), gops[random.integers(len(gops))]))
+        wholes = random.permutation(len(gops))[: 1 if size.pixels > title.source.size.pixels / 3 else 3]
+        probes += [Probe(size, float(random.choice(crfs)), gops[place]) for place in wholes]
     return probes

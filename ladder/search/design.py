@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,9 @@ from ladder.config.values import Size
 from ladder.quality.ssim import Floats
 from ladder.search.features import Cells, Stretches
 from ladder.search.model import Model, Sums
-from ladder.search.probe import Probe, checked_frames
+from ladder.search.probe import Probe, check_count
 from ladder.search.process import JITTER, own_stretch_terms, stretch_terms
+from ladder.search.title import Title
 
 # Doubt is the mean over the rungs of their variances, in these units.
 RATE_UNIT, SSIM_UNIT = 0.05, 0.002
@@ -48,7 +50,7 @@ def next_probes(
     `more_doubts` are other figures with their units. The probes stop before `spent` would pass `budget`.
     """
     title = model.title
-    ranges = title.pool.stretches(title.scan.gops)
+    ranges = _telling(title)
     encodes = sorted({(size, _whole(model, crf)) for top, crf in rungs for size in title.frame_steps if size <= top})
     stretches, cells = model.stretches(ranges, probed=True), title.cells(encodes)
     costs = _costs(model, stretches, cells, [size for size, _ in encodes])
@@ -69,6 +71,13 @@ def next_probes(
     return Design(chosen, cost)
 
 
+def _telling(title: Title) -> list[range]:
+    """The pool's stretches, but for blank ones and scraps. They are cheap, but nothing like the rest."""
+    ranges = title.pool.stretches(title.scan.gops)
+    is_ordinary = title.stretches(ranges, probed=True).is_ordinary()
+    return list(compress(ranges, is_ordinary)) or ranges
+
+
 def _whole(model: Model, crf: float) -> float:
     encoder = model.title.encoder
     step = max(encoder.crf_step, 1)
@@ -79,7 +88,7 @@ def _costs(model: Model, stretches: Stretches, cells: Cells, sizes: Sequence[Siz
     pixels, steps = np.array([size.pixels for size in sizes]), 2**cells.halved
     frames = stretches.length[:, None] / steps
     bits_per_pixel = 8 * np.exp(model.log_bytes(stretches, cells)) * steps / pixels
-    checks = np.array([len(checked_frames(int(length))) for length in stretches.length])[:, None]
+    checks = np.array([check_count(int(length)) for length in stretches.length])[:, None]
     at_source = (SCALING * frames + CHECKING * checks) * np.where(cells.native, 0.3, 1)
     at_rung = OPENING + frames * (CODING + CODING_BITS * np.sqrt(bits_per_pixel))
     costs: Floats = at_source * model.title.source.size.pixels + at_rung * pixels

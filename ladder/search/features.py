@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ladder.quality.ssim import Floats
 from ladder.search.analysis import Analysis
@@ -43,7 +44,13 @@ class Stretches(Rows):
 
     def basis(self) -> Floats:
         opens_title = (self.start == 0) * (self.shortness < 0.2)
-        return np.column_stack([np.ones(len(self)), self.features, self.shortness, self.probed, opens_title])
+        inter_bits, _, intra_share, *_ = self.features.T
+        crossed = self.shortness * inter_bits, self.shortness * intra_share, self.probed * intra_share
+        return np.column_stack([np.ones(len(self)), self.features, *crossed, self.shortness, self.probed, opens_title])
+
+    def is_ordinary(self) -> NDArray[np.bool_]:
+        """Neither blank nor much shorter than a head."""
+        return (self.scan_loss > 2 * LOSS_FLOOR) & (self.shortness < 1.45)
 
 
 def describe_stretches(

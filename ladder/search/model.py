@@ -30,7 +30,7 @@ UNFAMILIAR = {
     ("short", "all"): 0.03,
     ("short", "crf"): 0.004,
     ("short", "scale"): 0.004,
-    ("this short", "all"): 0.004,
+    ("this probe", "all"): 0.002,
 }
 # Per halving of the frame rate. CRF gives each frame that is left more bits.
 HALVED_RATE, HALVED_LOSS = -0.2, -0.1

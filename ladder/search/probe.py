@@ -15,6 +15,7 @@ from ladder.config.values import Size
 from ladder.media.compare import SsimMeter
 from ladder.media.encoding import decode_packets
 from ladder.media.graph import Chain
+from ladder.quality.calibration import calibrated_mean, spread_frames
 from ladder.quality.ssim import Floats
 from ladder.search.scoring import Scored, score_trial
 from ladder.search.spool import Spool
@@ -48,11 +49,14 @@ class Outcome:
     scored: Scored | None = None
 
 
-def checked_frames(count: int) -> list[int]:
-    """Which of a probe's frames are measured exactly: spread out, and of every place in a group of B-frames."""
-    checks = min(2 + count // FRAMES_PER_CHECK, 6)
-    places = (int((check + 0.5) * count / checks) for check in range(checks))
-    return sorted({min(count - 1, place - place % 4 + (2 + check) % 4) for check, place in enumerate(places)})
+def check_count(frames: int) -> int:
+    return min(2 + frames // FRAMES_PER_CHECK, 8)
+
+
+def _checked_frames(probe: Probe, count: int) -> list[int]:
+    """Other probes of the same stretch check other frames, so that their luck evens out."""
+    shift = probe.size.width // 2 + round(probe.crf)
+    return sorted((place + shift) % count for place in spread_frames(count, check_count(count)))
 
 
 class Prober:
@@ -113,7 +117,7 @@ class Prober:
     def _measure(self, probe: Probe) -> Arrays:
         recipe = self._recipe_for(probe.size, probe.crf)
         indices = probe.frames[:: recipe.frame_step]
-        checks = checked_frames(len(indices))
+        checks = _checked_frames(probe, len(indices))
         kept: dict[int, tuple[av.VideoFrame, av.VideoFrame]] = {}
 
         def scaled_frames() -> Iterator[av.VideoFrame]:
@@ -147,18 +151,14 @@ class Prober:
         frame_bytes, mse = entry["frames"]
         step = self._recipe_for(probe.size, probe.crf).frame_step
         estimates = self._title.analysis.k[probe.frames.start : probe.frames.stop : step] * mse
-        # The exact frames say how far k · MSE is off for this content and size. Where they hold next to no
-        # error, as in black, they say nothing, and the estimate stands.
-        trust = 0.05 * estimates.mean() + 1e-9
-        calibration = (max(entry["losses"].sum(), 0) + trust) / (estimates[checked_frames(len(mse))].sum() + trust)
-        coding_loss = float(calibration * estimates.mean())
+        coding_loss = calibrated_mean(estimates, estimates[_checked_frames(probe, len(mse))], entry["losses"])
         bytes_per_frame, k = frame_bytes.sum() / len(probe.frames), estimates.mean() / max(mse.mean(), 1e-9)
         scored = Scored.of(entry["scores"], self._title.metrics) if "scores" in entry else None
         return Outcome(probe, bytes_per_frame, mse.mean(), k, coding_loss, entry["descriptors"], scored)
 
     def _key(self, probe: Probe) -> object:
         recipe = self._recipe_for(probe.size, probe.crf)
-        options = sorted(recipe.codec_options().items())
+        options = sorted(replace(recipe, mid_title=True).codec_options().items())
         metrics = [(name, metric.version()) for name, metric in self._title.metrics.items()]
         return "probe", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *metrics
 

@@ -5,7 +5,7 @@ import numpy as np
 from ladder.quality.ssim import Floats
 from ladder.search.features import Cells, Stretches
 
-STRETCH_TERMS = ("title", "features", "likeness", "gop", "short", "this short", "this probe")
+STRETCH_TERMS = ("title", "features", "likeness", "gop", "short", "probe", "this probe")
 CELL_TERMS = ("all", "scale", "crf", "bits per pixel", "nearness", "size", "native", "native crf", "cell", "halved")
 JITTER = 1e-6
 PRIOR_OBSERVATIONS = 4  # how many probes it takes to count as much as the prior, on how erratic a title is
@@ -17,15 +17,15 @@ def stretch_terms(one: Stretches, other: Stretches) -> Floats:
     squares = np.add.outer(np.square(one.features).sum(1), np.square(other.features).sum(1)) - 2 * products
     same_gop = np.equal.outer(one.start, other.start)
     same = same_gop & np.equal.outer(one.length, other.length)
-    short = np.outer(one.shortness, other.shortness)
+    probed = np.outer(one.probed, other.probed)
     terms = [
         np.ones_like(products),
         products / one.features.shape[1],
         np.exp(-np.sqrt(np.maximum(squares, 0)) / 2),
         same_gop,
-        short,
-        same * short,
-        same * np.outer(one.probed, other.probed),
+        np.outer(one.shortness, other.shortness),
+        probed,
+        same * probed,
     ]
     return np.stack(terms)
 

@@ -1,6 +1,7 @@
 """Encodes one stretch as a GOP of its own, the way it would be encoded in the middle of the title."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import NamedTuple
 
 import av
@@ -23,7 +24,7 @@ class Trial(NamedTuple):
 
 def encode_stretch(recipe: Recipe, frames: Iterable[av.VideoFrame], opens_title: bool = False) -> Trial:
     """`frames` already have the recipe's size and rate."""
-    encoder = FrameEncoder(recipe)
+    encoder = FrameEncoder(replace(recipe, mid_title=not opens_title))
     warm_up = 0 if opens_title else recipe.encoder.warm_up_frames
     packets = []
     for _ in range(warm_up):
