@@ -15,7 +15,7 @@ class SvtAv1(Encoder):
     default_preset = "8"
     default_crf = 35
     crf_range = (18, 63)
-    equivalent_crfs = ((16, 15.2), (28, 19.8), (40, 24.9), (51, 29.3), (63, 38.9))
+    equivalent_crfs = ((16, 15.2), (28, 19.8), (40, 24.9), (51, 29.3), (56, 31.8), (60, 34.6), (62, 37), (63, 38.9))
     crf_limits = (1, 63)
     rung_suffix = "-av1"
     reserved_options = frozenset({"irefresh-type", "keyint", "mbr", "rc", "scd", "tbr"})

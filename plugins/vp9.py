@@ -16,7 +16,7 @@ class Vp9(Encoder):
     default_preset = "3"
     default_crf = 32
     crf_range = (17, 63)
-    equivalent_crfs = ((16, 15.5), (28, 20.5), (40, 26.8), (51, 33.1), (63, 40.6))
+    equivalent_crfs = ((16, 15.5), (28, 20.5), (40, 26.8), (51, 33.1), (60, 38.1), (62, 39.4), (63, 40.5))
     crf_limits = (1, 63)
     rung_suffix = "-vp9"
     reserved_options = frozenset({"cpu-used", "speed"})

@@ -25,6 +25,7 @@ from ladder.search.trial import encode_stretch
 from ladder.select.sizes import fit
 
 GOP_FRAMES = 48
+PLACES = (0, 0.25, 0.5, 0.7, 0.85, 0.93, 0.98, 1)  # in the useful range; scales bend most at the coarse end
 
 
 def figures(recipe: Recipe, frames: list[av.VideoFrame]) -> tuple[float, float]:
@@ -37,7 +38,7 @@ def figures(recipe: Recipe, frames: list[av.VideoFrame]) -> tuple[float, float]:
 def main(names: str, *videos: str) -> None:
     config = Config()
     encoders = {name: find_encoder(name, config) for name in ("x264", *names.split(","))}
-    crfs = {name: np.linspace(*encoder.crf_range, 5).round() for name, encoder in encoders.items()}
+    crfs = {name: np.interp(PLACES, (0, 1), encoder.crf_range).round() for name, encoder in encoders.items()}
     logs: dict[str, list[object]] = {name: [] for name in encoders}
     for video in videos:
         source = inspect(video, config, Cache())
