@@ -215,3 +215,11 @@ def test_options_that_spoil_the_reported_error_do_not_spoil_ours(video):
 def test_the_version_follows_what_the_library_writes():
     assert codecs.fingerprint("libx264") != codecs.fingerprint("libx264", ("x264-params", "cabac=0"))
     assert av.__version__ in encoder_named("x264").version()
+
+
+@encoders("codes_gops_alone")
+def test_a_gop_alone_is_as_it_is_in_the_stream(name, video):
+    recipe = recipe_of(video, name, gop=20)
+    frames = inputs_of(recipe)
+    (packets, mse), (alone, alone_mse) = encode(recipe, frames), encode(recipe, frames[20:])
+    assert (kbps(alone, 24), sum(alone_mse)) == pytest.approx((kbps(packets[20:], 24), sum(mse[20:])), rel=0.03)

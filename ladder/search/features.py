@@ -41,12 +41,14 @@ class Stretches(Rows):
     scan_bytes: Floats
     """Per frame."""
     scan_loss: Floats
+    context: Floats
+    """1 if it matters to the encoder what comes before the stretch, as it does to x264."""
 
     def basis(self) -> Floats:
-        opens_title = (self.start == 0) * (self.shortness < 0.2)
+        opens_title, probed = self.context * (self.start == 0) * (self.shortness < 0.2), self.context * self.probed
         inter_bits, _, intra_share, *_ = self.features.T
-        crossed = self.shortness * inter_bits, self.shortness * intra_share, self.probed * intra_share
-        return np.column_stack([np.ones(len(self)), self.features, *crossed, self.shortness, self.probed, opens_title])
+        crossed = self.shortness * inter_bits, self.shortness * intra_share, probed * intra_share
+        return np.column_stack([np.ones(len(self)), self.features, *crossed, self.shortness, probed, opens_title])
 
     def is_ordinary(self) -> NDArray[np.bool_]:
         """Neither blank nor much shorter than a head."""
@@ -80,7 +82,16 @@ def describe_stretches(
     ]
     shortness = np.minimum(np.log(gop_frames / length), 1.5)
     flags = np.full(len(start), float(probed))
-    return Stretches(start * 1.0, length * 1.0, shortness, flags, np.column_stack(features), scan_bytes, scan_loss)
+    return Stretches(
+        start * 1.0,
+        length * 1.0,
+        shortness,
+        flags,
+        np.column_stack(features),
+        scan_bytes,
+        scan_loss,
+        np.ones(len(start)),
+    )
 
 
 def standardised(features: Floats, centres: Sequence[float], scales: Sequence[float]) -> Floats:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ladder.config.values import Size
-from ladder.search.model import CRF_KNOTS, Spread
+from ladder.search.model import Spread, crf_knots
 from ladder.search.probe import Outcome, Probe
 from ladder.search.title import Title
 from ladder.select.curve import Curve
@@ -38,11 +38,12 @@ class Grid:
         from scipy.interpolate import PchipInterpolator
 
         known, table = self._crfs, self._tables[size]
-        crfs = np.union1d(np.linspace(*self.title.encoder.crf_limits, CRF_KNOTS).round(4), known)
+        crfs = np.union1d(crf_knots(self.title.encoder), known)
+        like_x264 = np.vectorize(self.title.encoder.x264_crf, [float])  # the figures run nearly straight in this
         inside = np.clip(crfs, known[0], known[-1])
         slopes = np.diff(table, axis=1) / np.diff(known)[:, None]
         beyond = (crfs - inside)[:, None] * np.where((crfs < inside)[:, None], slopes[:, :1], slopes[:, -1:])
-        values = np.exp(PchipInterpolator(known, table, axis=1)(inside) + beyond)
+        values = np.exp(PchipInterpolator(like_x264(known), table, axis=1)(like_x264(inside)) + beyond)
         return self.title.curve(size, crfs, *np.moveaxis(values, 2, 0))
 
     def spreads(self, rungs: Sequence[tuple[Size, float]]) -> list[Spread]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ladder.config.values import Size
+from ladder.encoder import Encoder
 from ladder.quality.ssim import Floats
 from ladder.search.features import LOSS_FLOOR, Cells, Stretches, standardised
 from ladder.search.prior import Expectation, Prior
@@ -78,6 +79,8 @@ class Model:
 
     def stretches(self, ranges: Sequence[range], probed: bool) -> Stretches:
         raw = self.title.stretches(ranges, probed)
+        if self.title.encoder.codes_gops_alone:
+            raw = replace(raw, context=np.zeros(len(raw)))
         return replace(
             raw, features=standardised(raw.features, self._prior.feature_centres, self._prior.feature_scales)
         )
@@ -95,7 +98,7 @@ class Model:
 
     def curve(self, size: Size) -> Curve:
         title, gops = self.title, self._gops
-        crfs = np.linspace(*title.encoder.crf_limits, CRF_KNOTS)
+        crfs = crf_knots(title.encoder)
         cells = title.cells([(size, crf) for crf in crfs])
         floored = self._floored_loss(gops, cells)
         estimate = floored / np.exp(self._calibration.mean(gops, cells))
@@ -118,6 +121,12 @@ class Model:
             for (stretch_term, cell_term), variance in added.items():
                 variances[STRETCH_TERMS.index(stretch_term), CELL_TERMS.index(cell_term)] += variance
         return variances
+
+
+def crf_knots(encoder: Encoder) -> Floats:
+    """Evenly spread, and wherever the encoder's scale bends."""
+    bends = [crf for crf, _ in encoder.equivalent_crfs]
+    return np.union1d(np.linspace(*encoder.crf_limits, CRF_KNOTS).round(4), bends)
 
 
 def _expected(expectation: Expectation, when_halved: float, stretches: Stretches, cells: Cells) -> Floats:

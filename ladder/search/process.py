@@ -24,7 +24,7 @@ def stretch_terms(one: Stretches, other: Stretches) -> Floats:
         np.exp(-np.sqrt(np.maximum(squares, 0)) / 2),
         same_gop,
         np.outer(one.shortness, other.shortness),
-        probed,
+        probed * np.outer(one.context, other.context),
         same * probed,
     ]
     return np.stack(terms)
