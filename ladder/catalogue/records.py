@@ -7,7 +7,7 @@ from typing import Literal, Self
 from ladder.config.values import Record
 from ladder.files import write_text
 
-RECORD, PLAN, REPORT = ".ladder-title.json", "plan.json", "report.html"
+RECORD, PLAN = ".ladder-title.json", "plan.json"
 LOCK = ".ladder-batch-lock"
 
 Product = Literal["mp4", "hls", "dash"]
@@ -27,8 +27,16 @@ class TitleResult(Record):
     rungs: tuple[str, ...] = ()
     top_kbps: float | None = None
     top_ssim: float | None = None
-    total_kbps: float | None = None
-    """Of all the rungs together."""
+    storage_mb: float | None = None
+    """Of all the rungs' video."""
+    traffic_kbps: float | None = None
+    """The planned mean over the audience."""
+    fixed_traffic_kbps: float | None = None
+    """What the fixed ladder needs for the same quality."""
+    traffic_saved: float | None = None
+    storage_saved: float | None = None
+    extrapolated: bool | None = None
+    """Whether the last three rest on an extrapolated point."""
     notes: tuple[str, ...] = ()
     error: str | None = None
 

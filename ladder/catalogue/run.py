@@ -17,12 +17,11 @@ from ladder.catalogue.summary import SIGNATURES, check_summary, remove_summary, 
 from ladder.catalogue.task import Order, Task, failure, versions
 from ladder.catalogue.titles import Finder, Title
 from ladder.config import Config, load_config
+from ladder.config.settings import FILE_SETTINGS
 from ladder.errors import InputError, LadderError
 from ladder.files import StrPath
 from ladder.progress import Progress, silent
 from ladder.workers import Workers
-
-FILE_SETTINGS = ("prior",)
 
 
 def batch(

@@ -25,5 +25,13 @@ def remove_summary(output: Path) -> None:
 def write_summary(output: Path, result: BatchResult) -> None:
     rows = ((row.model_dump() | {"rungs": " ".join(row.rungs), "notes": "; ".join(row.notes)}) for row in result.titles)
     write_text(output / CSV, csv_text([TitleResult.model_fields, *(row.values() for row in rows)]))
-    write_text(output / PAGE, render("catalogue.html", batch=result, name=output.name))
+    write_text(
+        output / PAGE, render("catalogue.html", batch=result, name=output.name, traffic_saved=_traffic_saved(result))
+    )
     write_text(output / JSON, result.model_dump_json(indent=1) + "\n")
+
+
+def _traffic_saved(result: BatchResult) -> float | None:
+    own = sum((row.traffic_kbps or 0) * (row.duration_s or 0) for row in result.titles)
+    fixed = sum((row.fixed_traffic_kbps or 0) * (row.duration_s or 0) for row in result.titles)
+    return 1 - own / fixed if fixed else None

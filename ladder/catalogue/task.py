@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-from ladder.catalogue.records import REPORT, Product, TitleRecord, TitleResult
+from ladder.catalogue.records import Product, TitleRecord, TitleResult
 from ladder.catalogue.titles import Title, printable
 from ladder.config import Config
+from ladder.reporting.pages import REPORT
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,11 @@ from contextlib import suppress
 
 import ladder
 from ladder.caching import Cache
-from ladder.catalogue.records import LOCK, PLAN, REPORT, TitleRecord, TitleResult, digest
+from ladder.catalogue.records import LOCK, PLAN, TitleRecord, TitleResult, digest
 from ladder.catalogue.task import Task, failure, versions
 from ladder.errors import InputError, LadderError
 from ladder.media.fingerprint import locate
+from ladder.reporting.pages import REPORT
 from ladder.schema import Plan
 
 DELIVERED = "delivered.json"
@@ -92,7 +93,7 @@ def _report(task: Task, name: str) -> None:
 
 
 def _result(task: Task, plan: Plan) -> TitleResult:
-    return TitleResult(
+    result = TitleResult(
         title=task.title.name,
         status="encoded" if plan.delivery else "planned",
         source=task.title.source,
@@ -103,6 +104,16 @@ def _result(task: Task, plan: Plan) -> TitleResult:
         rungs=tuple(rung.name for rung in plan.rungs),
         top_kbps=plan.rungs[-1].bitrate_kbps,
         top_ssim=plan.rungs[-1].ssim,
-        total_kbps=round(sum(rung.bitrate_kbps for rung in plan.rungs), 3),
+        storage_mb=round(sum(rung.bitrate_kbps for rung in plan.rungs) * plan.source.duration_s / 8000, 3),
         notes=plan.notes,
     )
+    if not (comparison := plan.comparison):
+        return result
+    savings = {
+        "traffic_kbps": comparison.ladder.traffic_kbps,
+        "fixed_traffic_kbps": comparison.fixed_at_equal_quality.traffic_kbps,
+        "traffic_saved": round(comparison.traffic_saved, 4),
+        "storage_saved": round(comparison.storage_saved, 4),
+        "extrapolated": bool(comparison.fixed_at_equal_quality.extrapolated),
+    }
+    return result.model_copy(update=savings)

@@ -26,3 +26,5 @@ class Config(DeliveryOptions, SourceOptions, AudienceOptions, Limits, EncodingOp
 
 
 GROUPS = (SearchOptions, EncodingOptions, Limits, AudienceOptions, SourceOptions, DeliveryOptions)
+FILE_SETTINGS = ("prior", "audience", "fixed_ladder")
+"""Those that may name a file."""

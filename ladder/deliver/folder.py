@@ -14,6 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from ladder.errors import InputError, LadderError
 from ladder.files import StrPath, check_output, write_text
+from ladder.reporting.pages import REPORT, is_page
 
 WORK = ".ladder-unfinished"
 LEDGER = ".ladder-files.json"
@@ -113,7 +114,8 @@ class OutputFolder:
 
     def _is_ours(self, path: Path) -> bool:
         digests = self._ledger.get(self._name(path, self.path))
-        return digests is not None and _digest(path) in digests
+        is_report = path.name == REPORT and is_page(path)  # `report` and `batch` write one too
+        return is_report or (digests is not None and _digest(path) in digests)
 
     def _read_ledger(self) -> dict[str, list[str]]:
         try:

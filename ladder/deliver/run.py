@@ -16,8 +16,10 @@ from ladder.deliver.inputs import check_together, gather_plans, with_sdr_ladder
 from ladder.deliver.package import Package
 from ladder.deliver.record import Delivery
 from ladder.deliver.renditions import Producer, Rendition, renditions_of
-from ladder.files import StrPath
+from ladder.files import StrPath, write_text
 from ladder.progress import Progress, silent
+from ladder.reporting.pages import REPORT
+from ladder.reporting.run import page_of
 from ladder.schema import Plan, Stats
 from ladder.search.work import Work
 from ladder.workers import Workers
@@ -57,6 +59,7 @@ def encode(
     inputs = [*(item for item in given if not isinstance(item, Plan)), *(plan.source.path for plan in plans)]
     with folder.claimed(inputs), workers:
         delivered = _stage(plans, manifests, folder, Work(cache, workers, progress))
+        write_text(folder.staging / REPORT, page_of(delivered, folder.staging, cache))
         _verify(delivered, folder.staging)
         folder.publish([*manifests, *reversed(delivered_names(len(plans)))])
     return delivered[0]
@@ -70,7 +73,7 @@ def _stage(plans: Sequence[Plan], manifests: Sequence[str], folder: OutputFolder
     soundtrack = Soundtrack(plans[0], (rendition.audio_kbps for rendition in renditions), folder, packaged)
     files = [pattern.format(rendition.name) for rendition in renditions for pattern in ("{}.mp4", FRAME_TABLE)]
     track_folders = [*(rendition.track_folder for rendition in renditions), *soundtrack.track_folders()]
-    folder.check_free([*files, *manifests, *records], track_folders if packaged else ())
+    folder.check_free([*files, *manifests, *records, REPORT], track_folders if packaged else ())
 
     soundtrack.start(work.workers)
     stats = []
