@@ -18,6 +18,7 @@ from ladder.deliver.record import Delivery
 from ladder.deliver.renditions import Producer, Rendition, renditions_of
 from ladder.files import StrPath, write_text
 from ladder.progress import Progress, silent
+from ladder.reporting.crops import Encodes
 from ladder.reporting.pages import REPORT
 from ladder.reporting.run import page_of
 from ladder.schema import Plan, Stats
@@ -59,7 +60,7 @@ def encode(
     inputs = [*(item for item in given if not isinstance(item, Plan)), *(plan.source.path for plan in plans)]
     with folder.claimed(inputs), workers:
         delivered = _stage(plans, manifests, folder, Work(cache, workers, progress))
-        write_text(folder.staging / REPORT, page_of(delivered, folder.staging, cache))
+        write_text(folder.staging / REPORT, page_of(delivered, Encodes(folder.staging, None, cache, jobs)))
         _verify(delivered, folder.staging)
         folder.publish([*manifests, *reversed(delivered_names(len(plans)))])
     return delivered[0]

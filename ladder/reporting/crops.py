@@ -2,9 +2,11 @@
 
 import base64
 import csv
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +28,7 @@ from ladder.media.pictures import luma
 from ladder.media.source import Source
 from ladder.reporting.view import LadderView
 from ladder.schema import Plan, Rung
+from ladder.workers import Workers
 
 CROP = Size(240, 160)
 MOST_PICTURES = 8
@@ -50,23 +53,27 @@ class Crops:
     notes: list[str]
 
 
-def worst_crops(view: LadderView, folder: Path, most: int, source_path: StrPath | None, cache: Cache) -> Crops | None:
-    """None unless some rung's file is at hand."""
-    plan, source = view.plan, view.plan.source
+class Encodes(NamedTuple):
+    """Where the frames come from."""
+
+    folder: Path
+    source: StrPath | None
+    """The video's path, if it has moved."""
+    cache: Cache
+    jobs: int | None = None
+
+
+def worst_crops(view: LadderView, encodes: Encodes, most: int) -> Crops | None:
+    """At most `most` pictures. None unless some rung's file is at hand."""
+    source = view.plan.source
     picked = np.linspace(0, len(view.rows) - 1, min(len(view.rows), most - 2)).round().astype(int)
-    rungs = [view.rows[row].rung for row in picked]
-    index = worst_frame(plan, view.worst.rung, folder)
-    found = {rung.name: _rung_frame(folder, rung, index / source.fps) for rung in rungs}
-    frames = {name: frame for name, frame in found.items() if frame}
+    rungs = [view.rows[row].rung for row in picked if (encodes.folder / f"{view.rows[row].rung.name}.mp4").is_file()]
+    if not rungs:
+        return None
+    index = worst_frame(view.plan, view.worst.rung, encodes.folder)
+    frames, notes = _frames(source, rungs, index, encodes)
     if not frames:
         return None
-    notes = [f"{name}.mp4 is missing, or is not that rung" for name in found if name not in frames]
-    try:
-        frames = {"source": _source_frame(source, index, source_path, cache)} | frames
-    except InputError as error:
-        if source_path is not None:
-            raise
-        notes.append("the source is left out: " + str(error).removeprefix(f"{source.path}: "))
     if source.hdr:
         notes.append("these pictures are tone-mapped to SDR")
 
@@ -89,8 +96,11 @@ def worst_crops(view: LadderView, folder: Path, most: int, source_path: StrPath 
 
 
 def worst_frame(plan: Plan, rung: Rung, folder: Path) -> int:
-    """Of the source frames in the rung's worst GOP that every rung holds, the one with the lowest SSIM."""
-    gop = plan.gops()[rung.gop_ssim.index(min(rung.gop_ssim))]
+    """Of the source frames in the rung's worst GOP that every rung holds, the one with the lowest SSIM.
+
+    In a short title only the GOP's start is searched, or decoding the frame would add much to the cost of encoding.
+    """
+    gop = plan.gops()[rung.gop_ssim.index(min(rung.gop_ssim))][: max(plan.source.frames // 20, 8)]
     steps = {other.name: round(plan.source.fps / other.fps) for other in plan.rungs}
     shared, step = gop[:: int(np.lcm.reduce([*steps.values()]))], steps[rung.name]
     with suppress(OSError, ValueError, LookupError, TypeError, csv.Error):
@@ -101,11 +111,33 @@ def worst_frame(plan: Plan, rung: Rung, folder: Path) -> int:
     return shared[len(shared) // 2]
 
 
+def _frames(
+    source: Source, rungs: Sequence[Rung], index: int, encodes: Encodes
+) -> tuple[dict[str, av.VideoFrame], list[str]]:
+    """By caption, from the best down, with a note on each that cannot be had."""
+    frames, notes = {}, []
+    with Workers(encodes.jobs) as workers:
+        original = workers.submit(partial(_source_frame, source, index, encodes))
+        decoded = [workers.submit(partial(_rung_frame, encodes.folder, rung, index / source.fps)) for rung in rungs]
+        try:
+            frames["the source"] = original.result()
+        except InputError as error:
+            if encodes.source is not None:
+                locate(source, encodes.source, encodes.cache)  # a wrong --source is an error, not a note
+            notes.append("the source is left out: " + str(error).rpartition(": ")[2])
+        for rung, future in zip(rungs, decoded, strict=True):
+            if frame := future.result():
+                frames[rung.name] = frame
+            else:
+                notes.append(f"{rung.name}.mp4 is damaged, or is not that rung")
+    return frames, notes
+
+
 def _rung_frame(folder: Path, rung: Rung, seconds: Fraction) -> av.VideoFrame | None:
     with suppress(InputError, av.FFmpegError, IndexError), open_local(folder / f"{rung.name}.mp4") as container:
         stream = container.streams.video[0]
         assert stream.time_base
-        stream.thread_count = 1
+        stream.codec_context.thread_count = 1
         pts = round(seconds * stream.time_base.denominator / stream.time_base.numerator)
         container.seek(pts, stream=stream)
         for packet in container.demux(stream):
@@ -117,10 +149,10 @@ def _rung_frame(folder: Path, rung: Rung, seconds: Fraction) -> av.VideoFrame | 
     return None
 
 
-def _source_frame(source: Source, index: int, path: StrPath | None, cache: Cache) -> av.VideoFrame:
+def _source_frame(source: Source, index: int, encodes: Encodes) -> av.VideoFrame:
     if source.access != "seekable" and (source.timing.skipped + index) * source.size.pixels > MOST_PIXELS_DECODED:
         raise InputError("it can only be read from its start, and this frame is far from there")
-    with closing(reference_frames(locate(source, path, cache), start=index)) as frames:
+    with closing(reference_frames(locate(source, encodes.source, encodes.cache), start=index)) as frames:
         return next(frames)
 
 

@@ -10,7 +10,7 @@ def ssim(value: float) -> str:
 
 
 def megabytes(value: float) -> str:
-    return f"{value / 1000:,.1f} GB" if value >= 1000 else f"{value:.{1 if value >= 1 else 3}f} MB"
+    return f"{value / 1000:,.1f}\xa0GB" if value >= 1000 else f"{value:.{1 if value >= 1 else 3}f}\xa0MB"
 
 
 def clock(seconds: float, decimals: int = 0) -> str:

@@ -8,7 +8,7 @@ from ladder.caching import Cache
 from ladder.errors import InputError
 from ladder.files import StrPath, check_output, write_text
 from ladder.reporting.commands import commands
-from ladder.reporting.crops import MOST_PICTURES, worst_crops
+from ladder.reporting.crops import MOST_PICTURES, Encodes, worst_crops
 from ladder.reporting.pages import is_page, render
 from ladder.reporting.rate_chart import rate_charts
 from ladder.reporting.time_chart import time_charts
@@ -38,28 +38,20 @@ def report(
         plans += map(Plan.load, files[1:])
     if output is not None:
         check_output(Path(output), [*files, source or plans[0].source.path], is_page, force)
-    folder = files[0].parent if files and pictures else None
+    encodes = Encodes(files[0].parent, source, Cache(cache_dir)) if files and pictures else None
     plan_name = files[0].name if files and not plans[0].delivery and files[0].suffix == ".json" else "plan.json"
-    page = page_of(plans, folder, Cache(cache_dir), source, plan_name)
+    page = page_of(plans, encodes, plan_name)
     if output is not None:
         write_text(Path(output), page)
     return page
 
 
-def page_of(
-    plans: Sequence[Plan],
-    encodes: Path | None,
-    cache: Cache,
-    source: StrPath | None = None,
-    plan_name: str = "plan.json",
-) -> str:
-    """The plans are of one video, and `encodes` is the folder that may hold their rungs."""
+def page_of(plans: Sequence[Plan], encodes: Encodes | None, plan_name: str = "plan.json") -> str:
+    """The plans are of one video."""
     ladders, pictures = [], max(MOST_PICTURES // len(plans), 4)
     for number, view in enumerate(map(LadderView, plans), 1):
-        has_room = number * pictures <= MOST_PICTURES
-        crops = (
-            worst_crops(view, encodes, pictures, source, cache) if encodes and view.plan.delivery and has_room else None
-        )
+        has_crops = view.plan.delivery and number * pictures <= MOST_PICTURES
+        crops = worst_crops(view, encodes, pictures) if encodes and has_crops else None
         charts = {"rate_charts": list(rate_charts(view)), "time_charts": list(time_charts(view))}
         ladders.append({"view": view, "crops": crops, "commands": commands(view.plan, plan_name), **charts})
     return render("report.html", name=plans[0].source.name, ladders=ladders)

@@ -43,6 +43,7 @@ def run(args: argparse.Namespace) -> int:
     folder = Path(args.output)
     _show([first, *(ladder.Plan.load(folder / name) for name in first.delivery.plans[1:])], args.json)
     say("delivered: " + ", ".join(str(folder / name) for name in (*first.delivery.manifests, *first.delivery.plans)))
+    say(f"report: {folder / 'report.html'}")
     return 0
 
 
