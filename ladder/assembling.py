@@ -16,6 +16,7 @@ from ladder.search.probe import Outcome
 from ladder.search.title import Title
 from ladder.select.curve import Curve
 from ladder.select.peak import BUFFER_SECONDS
+from ladder.select.per_shot import rung_gop_crfs, shot_notes
 from ladder.select.rungs import Choice, Selection
 
 NINE_IN_TEN = 1.645  # standard deviations
@@ -57,14 +58,15 @@ def assemble(found: Findings, stats: Stats) -> Plan:
         cuts=tuple(np.flatnonzero(title.scan.cut).tolist()),
         curves=tuple(_curve_points(title, curve) for curve in found.curves),
         probes=tuple(_probe_records(title, listed)),
-        notes=(*found.selection.notes, *failures),
+        notes=(*found.selection.notes, *shot_notes(title.config, title.encoder), *failures),
         stats=stats,
     )
 
 
 def _rung(title: Title, curve: Curve, choice: Choice, spread: Spread, verdict: geometry.Geometry | None) -> Rung:
     timeline, size = curve.timeline, choice.size
-    figures, (cap,) = curve.capped(choice.crf, title.config.peak_ratio)
+    gop_crfs = rung_gop_crfs(curve, choice.crf, title.config, title.encoder)
+    figures, (cap,) = curve.capped(choice.crf if gop_crfs is None else gop_crfs[:, None], title.config.peak_ratio)
     kbps, ssim, mse = (float(timeline.mean(table)[0]) for table in (figures.kbps, figures.ssim, figures.mse))
     ratio = math.exp(NINE_IN_TEN * math.hypot(spread.log_kbps, UNSEEN_LOG_KBPS))
     unseen = UNSEEN_SHARE_OF_SCALING_LOSS * float(timeline.mean(curve.scaling_loss))
@@ -76,6 +78,7 @@ def _rung(title: Title, curve: Curve, choice: Choice, spread: Spread, verdict: g
         height=size.height,
         fps=title.source.fps / curve.frame_step,
         crf=choice.crf,
+        gop_crf=None if gop_crfs is None else _rounded(gop_crfs, 4),
         two_pass_kbps=max(1, round(kbps)) if title.config.rate_control == "two-pass" else None,
         maxrate_kbps=math.ceil(cap),
         bufsize_kbps=BUFFER_SECONDS * math.ceil(cap),
@@ -100,7 +103,7 @@ def _geometry(found: Findings, size: Size) -> geometry.Geometry | None:
 
 def _curve_points(title: Title, curve: Curve) -> CurvePoints:
     crfs = np.linspace(*title.encoder.crf_range, CURVE_POINTS).round(1)
-    figures, _ = curve.capped(crfs, title.config.peak_ratio)
+    figures, _ = curve.capped(curve.gop_crfs(crfs), title.config.peak_ratio)
     return CurvePoints(
         width=curve.size.width,
         height=curve.size.height,

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ladder.assembling import Findings, assemble
 from ladder.caching import Cache
@@ -28,6 +29,7 @@ from ladder.select.candidates import Candidates, CrfScale
 from ladder.select.ceiling import bitrate_ceiling
 from ladder.select.comparison import compare
 from ladder.select.curve import Curve
+from ladder.select.per_shot import with_shot_offsets
 from ladder.select.rungs import Selection, check_crfs, choose_rungs
 from ladder.select.sizes import forced_sizes
 from ladder.select.viewing import Viewing
@@ -66,7 +68,9 @@ def plan(
     viewing = Viewing(market.audience, config.headroom)
     selection = choose_for_audience(selection, config, forced_sizes(source.size, config), viewing)
     planned = assemble(Findings(title, model, curves, selection, outcomes, glimpses), stats)
-    comparison = compare(planned, shares_of(selection, viewing), selection.candidates, market, viewing)
+    comparison = compare(
+        planned, shares_of(selection, viewing), _at_one_crf(curves, selection, config), market, viewing
+    )
     return planned.model_copy(update={"comparison": comparison})
 
 
@@ -109,11 +113,19 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
 def _select(model: Model | Grid, outcomes: Sequence[Outcome], limits: Limits) -> tuple[list[Curve], Selection]:
     title = model.title
     curves = with_scores(model, [model.curve(size) for size in title.frame_steps], outcomes)
+    curves = [with_shot_offsets(curve, title.config, title.encoder) for curve in curves]
     candidates = Candidates.of(curves, CrfScale.of(title.encoder), title.config.peak_ratio)
     if metric := title.metrics.get(limits.metric):
         candidates = candidates.ranked_by(metric.share(candidates.scores[limits.metric]))
     ceiling, forced = bitrate_ceiling(limits, title.source), forced_sizes(title.source.size, limits)
     return curves, choose_rungs(candidates, limits, ceiling, forced)
+
+
+def _at_one_crf(curves: Sequence[Curve], selection: Selection, config: Config) -> Candidates:
+    if not config.per_shot:
+        return selection.candidates
+    plain = [replace(curve, offsets=None) for curve in curves]
+    return Candidates.of(plain, selection.candidates.scale, config.peak_ratio)
 
 
 def _glimpses(title: Title, outcomes: Sequence[Outcome]) -> list[Probe]:

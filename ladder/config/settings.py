@@ -6,6 +6,7 @@ from ladder.config.audience import AudienceOptions
 from ladder.config.delivery import DeliveryOptions
 from ladder.config.encoding import EncodingOptions
 from ladder.config.limits import Limits
+from ladder.config.shots import ShotOptions
 from ladder.config.source import SourceOptions
 from ladder.config.values import Lowercase, Record
 
@@ -21,10 +22,10 @@ class SearchOptions(Record):
     """A file from scripts/fit_prior.py with what to expect of a title. Default: the built-in one."""
 
 
-class Config(DeliveryOptions, SourceOptions, AudienceOptions, Limits, EncodingOptions, SearchOptions):
+class Config(DeliveryOptions, SourceOptions, AudienceOptions, Limits, ShotOptions, EncodingOptions, SearchOptions):
     """Everything that shapes a ladder."""
 
 
-GROUPS = (SearchOptions, EncodingOptions, Limits, AudienceOptions, SourceOptions, DeliveryOptions)
+GROUPS = (SearchOptions, EncodingOptions, ShotOptions, Limits, AudienceOptions, SourceOptions, DeliveryOptions)
 FILE_SETTINGS = ("prior", "audience", "fixed_ladder")
 """Those that may name a file."""

@@ -10,6 +10,7 @@ import av
 from ladder.caching import Cache
 from ladder.config import Config, load_config
 from ladder.config.delivery import DeliveryOptions
+from ladder.config.shots import ShotOptions
 from ladder.config.source import SourceOptions
 from ladder.errors import InputError
 from ladder.files import StrPath
@@ -21,7 +22,16 @@ Planner = Callable[[StrPath, Config], Plan]
 
 STREAMING_CODECS = ("h264", "hevc", "av1", "vp9")
 # The settings that mean the same for any encoder.
-SHARED_WITH_SDR = {"effort", "gop_seconds", "peak_ratio", "max_bitrate", "sizes", "max_size", "max_fps"}
+SHARED_WITH_SDR = {
+    "effort",
+    "gop_seconds",
+    "peak_ratio",
+    "max_bitrate",
+    "sizes",
+    "max_size",
+    "max_fps",
+    *ShotOptions.model_fields,
+}
 
 
 def gather_plans(

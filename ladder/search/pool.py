@@ -1,10 +1,11 @@
 """Which stretches may be probed. It is settled before the decode, so that their frames can be kept as they pass."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from ladder.media.source import Source
+from ladder.search.keyframes import GopRule
 from ladder.search.spool import BUDGET_BYTES, frame_bytes
 
 MOST_GOPS = 75
@@ -19,12 +20,24 @@ class Pool:
     head_frames: int
     every: int
     whole_every: int
+    spools_all: bool | None = None
+    """Set if GOPs are uneven. Where they start is then known too late, so the decode keeps all frames or none."""
 
     @classmethod
-    def of(cls, source: Source, gop_frames: int) -> Self:
+    def of(cls, source: Source, rule: GopRule) -> Self:
+        room = BUDGET_BYTES // frame_bytes(source)
+        if rule.shortest is None:
+            return cls._within(source, rule.longest, room)
+        if source.frames <= room:
+            return replace(cls._within(source, rule.longest, room), spools_all=True)
+        # Several short GOPs may start where one long one would.
+        return replace(cls._within(source, rule.longest, room // 2), spools_all=False)
+
+    @classmethod
+    def _within(cls, source: Source, gop_frames: int, room: int) -> Self:
         # A key frame and whole groups of B-frames, about a third of the GOP.
         head_frames = 16 * max(1, round(gop_frames / 56)) + 1
-        gops, room = -(-source.frames // gop_frames), BUDGET_BYTES // frame_bytes(source)
+        gops = -(-source.frames // gop_frames)
         if head_frames > 0.7 * gop_frames:
             return cls(gop_frames, 0, _stride(gops, min(MOST_GOPS // 2, room // gop_frames)), 1)
         if gops <= MOST_WHOLE_GOPS and source.frames <= room:
@@ -40,6 +53,11 @@ class Pool:
         if remainder:
             return 0
         return self.gop_frames if place % self.whole_every == self.whole_every // 2 else self.head_frames
+
+    def is_spooled(self, index: int) -> bool:
+        """Whether the one decode keeps this frame."""
+        into_gop = index % self.gop_frames
+        return into_gop < self.frames_kept(index - into_gop) if self.spools_all is None else self.spools_all
 
     def head(self, gop: range) -> range | None:
         is_kept = self.head_frames and self.frames_kept(gop.start) and len(gop) > self.head_frames

@@ -4,9 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
-import av
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,9 +18,10 @@ from ladder.media.source import Source
 from ladder.quality.ssim import Floats
 from ladder.recipe import Recipe
 from ladder.search.analysis import Analyser
+from ladder.search.keyframes import Gop, GopRule, into_gops
 from ladder.search.pool import Pool
 from ladder.search.prior import ScanSettings
-from ladder.search.shots import GopRule, watch
+from ladder.search.shots import Watched, watch
 from ladder.search.spool import Spool
 from ladder.search.trial import encode_stretch
 from ladder.search.work import Work
@@ -66,11 +66,6 @@ class _ScanEncoder(Encoder):
         return dict(self._options)
 
 
-class _Gop(NamedTuple):
-    start: int
-    frames: list[av.VideoFrame]
-
-
 def scan(
     source: Source, rule: GopRule, settings: ScanSettings, pool: Pool, analyser: Analyser, spool: Spool, work: Work
 ) -> Scan:
@@ -93,20 +88,14 @@ def _scan(
     chains: PerThread[None, Chain] = PerThread(lambda _: Chain(shrinking))
     result = Scan(*np.zeros((4, source.frames), np.float32), *np.zeros((3, source.frames), np.bool_))
 
-    def gops() -> Iterator[_Gop]:
-        gop, last_cut = _Gop(0, []), 0
-        for index, (frame, small, cut, idle) in enumerate(watch(analyser.read(lambda full: chains[None](full)[0]))):
-            result.cut[index], result.idle[index] = cut, idle
-            last_cut = index if cut else last_cut
-            if rule.starts_gop(index, gop.start, last_cut):
-                yield gop
-                gop = _Gop(index, [])
-            if len(gop.frames) < pool.frames_kept(gop.start):
-                spool.add(index, frame)
-            gop.frames.append(small)
-        yield gop
+    def noted() -> Iterator[Watched]:
+        for index, seen in enumerate(watch(analyser.read(lambda full: chains[None](full)[0]))):
+            result.cut[index], result.idle[index] = seen.cut, seen.idle
+            if pool.is_spooled(index):
+                spool.add(index, seen.frame)
+            yield seen
 
-    def encode(gop: _Gop) -> int:
+    def encode(gop: Gop) -> int:
         start, frames = gop
         whole = encode_stretch(recipe, work.workers.until_stopped(frames))
         result.key[start] = True
@@ -118,5 +107,6 @@ def _scan(
         result.head_bytes[start : head.stop], result.head_mse[start : head.stop] = short.frame_bytes, short.frame_mse
         return len(frames) + len(head)
 
-    work.frames_encoded += sum(work.workers.map(encode, gops(), ahead=min(work.workers.jobs, 6) + 1))
+    gops = into_gops(noted(), rule)
+    work.frames_encoded += sum(work.workers.map(encode, gops, ahead=min(work.workers.jobs, 6) + 1))
     return result

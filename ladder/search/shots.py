@@ -1,8 +1,7 @@
-"""Finds cuts and still frames, and places key frames, while the frames stream past."""
+"""Finds cuts and still frames while the frames stream past."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import av
@@ -50,19 +49,3 @@ def watch(pairs: Iterable[tuple[av.VideoFrame, av.VideoFrame]]) -> Iterator[Watc
         changes.append(0.0)
         if len(waiting) + missing >= NEIGHBOURS:
             yield judged()
-
-
-@dataclass(frozen=True)
-class GopRule:
-    """Where GOPs start. All of it is in source frames."""
-
-    longest: int
-    multiple: int = 1
-    """Key frames fall on multiples of this, so that rungs which skip frames have them too."""
-    shortest: int | None = None
-    """If set, a cut starts a GOP, unless the running one would be shorter than this."""
-
-    def starts_gop(self, index: int, gop_start: int, last_cut: int) -> bool:
-        length = index - gop_start
-        just_cut = index % self.multiple == 0 and index - last_cut < self.multiple
-        return length >= self.longest or (self.shortest is not None and just_cut and length >= self.shortest)

@@ -15,10 +15,10 @@ from ladder.quality.ssim import Floats
 from ladder.recipe import Recipe
 from ladder.search.analysis import Analyser, Analysis
 from ladder.search.features import Cells, Stretches, describe_stretches
+from ladder.search.keyframes import GopRule
 from ladder.search.pool import Pool
 from ladder.search.prior import Prior, ScanSettings
 from ladder.search.scan import Scan, scan, scan_size
-from ladder.search.shots import GopRule
 from ladder.search.spool import Spool
 from ladder.search.work import Work
 from ladder.select.curve import Curve, Timeline
@@ -90,9 +90,8 @@ def read_title(
 ) -> Title:
     """Decodes the source, unless the cache holds it all."""
     steps = frame_steps(source.size, source.fps, config)
-    multiple = max(steps.values())
-    rule = GopRule(multiple * max(1, round(config.gop_seconds * source.fps / multiple)), multiple)
-    pool = Pool.of(source, rule.longest)
+    rule = GopRule.of(config, source.fps, max(steps.values()))
+    pool = Pool.of(source, rule)
     # The usual sizes are measured even if they are not allowed now, so that other limits need no second decode.
     analyser = Analyser(source, sorted({*usual_sizes(source.size), *steps}), work)
     scanned = scan(source, rule, settings, pool, analyser, spool, work)

@@ -49,7 +49,7 @@ class Candidates:
     def of(cls, curves: Sequence[Curve], scale: CrfScale, peak_ratio: float) -> Self:
         crfs, tables = scale.values(), []
         for curve in curves:
-            figures, _ = curve.capped(curve.crfs, peak_ratio)
+            figures, _ = curve.capped(curve.gop_crfs(curve.crfs), peak_ratio)
             timeline = curve.timeline
             falling = (
                 np.log(timeline.mean(figures.kbps)),

@@ -55,6 +55,15 @@ class Curve:
     """For each GOP."""
     scores: Mapping[str, Floats] = field(default_factory=dict)
     """A table for each metric plugin that the plan uses."""
+    offsets: Floats | None = None
+    """If set, a table of what each GOP adds to the rung's CRF."""
+
+    def gop_crfs(self, crf: ArrayLike) -> ArrayLike:
+        """What rungs at these CRFs are encoded with, for `at` and `capped`."""
+        if self.offsets is None:
+            return crf
+        crfs, offsets = self._read(crf, self.offsets)
+        return crfs + offsets
 
     def at(self, crf: ArrayLike) -> Figures:
         """With no peak cap. `crf` has a column for each encode, and one row or a row for each GOP."""
