@@ -32,8 +32,8 @@ class Document:
         return next((f"{self.name}, line {self.lines[part]}" for part in known), self.name)
 
 
-def read_text(path: StrPath, largest_bytes: int, what: str) -> str:
-    """UTF-8, or UTF-16 as Windows writes it. Any other byte becomes U+FFFD, which does no harm in a comment."""
+def read_text(path: StrPath, largest_bytes: int, what: str, errors: str = "replace") -> str:
+    """UTF-8, or UTF-16 as Windows writes it. By default any other byte becomes U+FFFD, harmless in a comment."""
     try:
         with Path(path).open("rb") as file:
             data = file.read(largest_bytes + 1)
@@ -45,20 +45,21 @@ def read_text(path: StrPath, largest_bytes: int, what: str) -> str:
     if len(data) > largest_bytes:
         limit = f"{largest_bytes // 1024**2} MiB" if largest_bytes >= 1024**2 else f"{largest_bytes // 1024} KiB"
         raise InputError(f"{path}: the file is too large: {what} may have at most {limit}")
-    return data.decode(encoding, "replace").rstrip("\x1a")
+    try:
+        return data.decode(encoding, errors).rstrip("\x1a")
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: {_NOT_UTF8}") from error
 
 
 def read_json(path: StrPath, what: str) -> Document:
     """`what` names the kind of file in errors, such as "a plan"."""
-    text = read_text(path, LARGEST_JSON_BYTES, what)
+    text = read_text(path, LARGEST_JSON_BYTES, what, errors="strict")
     # A list or an object takes the memory of many numbers, so it counts as ten.
     if text.count(",") + 10 * (text.count("[") + text.count("{")) > MOST_JSON_VALUES:
         raise InputError(f"{path}: the file is too large: {what} may have at most {MOST_JSON_VALUES:,} values")
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty")
-    if (at := text.find("\ufffd")) >= 0:
-        line = text.count("\n", 0, at) + 1
-        raise InputError(f"{path}, line {line}: {_NOT_UTF8}")
     try:
         values = json.loads(text, object_pairs_hook=_without_repeats)
         _check_depth(values)

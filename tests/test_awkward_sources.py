@@ -48,6 +48,7 @@ def test_every_verb_shows_it_as_ffmpeg_does(name, tmp_path):
     encoded, scripted = tmp_path / "encoded" / top, run_script(plan, tmp_path / "scripted") / top
     assert_is_plain_video(encoded, kind, source)
     assert_is_plain_video(scripted, kind, source)
+    assert ladder.check(video, encoded, jobs=1).ok
 
     pictures = shown(encoded, kind.size)
     assert worst_frame_error(pictures, shown(scripted, kind.size)) < 3
