@@ -73,6 +73,12 @@ def cut_by_an_edit_list(path):
     return path
 
 
+def tuned_in_late(path):
+    data = made(f"{pattern(frames=24)} {HEVC}:keyint=12:open-gop=0 -pix_fmt yuv420p")(path).read_bytes()
+    path.write_bytes(data[len(data) // 4 // 188 * 188 :])
+    return path
+
+
 def with_cover_art(path):
     art = made(f"{pattern('320x320', frames=1)}")(path.with_name("art.png"))
     ffmpeg("-i", art, *plain("-map 0 -map 1").split(), "-c:v:0", "copy", "-disposition:v:0", "attached_pic", path)
@@ -137,6 +143,7 @@ KINDS = {
         made(f"{pattern()} {MPEG2} -pix_fmt yuv420p -vf select=not(between(n\\,1\\,2)) -fps_mode vfr"),
         shown_by="setpts=PTS-STARTPTS,fps=24",
     ),
+    "mid_gop.ts": Kind(tuned_in_late, shown_by="reverse,trim=end_frame=12,reverse", decided="middle of a GOP"),
     "no_duration.webm": Kind(made(f"{pattern()} -c:v libvpx -pix_fmt yuv420p -b:v 2M -cpu-used 8 -live 1")),
     "size_change.h264": Kind(joined(plain(frames=6), plain(size="80x48", frames=6)), decided="timestamps are missing"),
     "cover_art.mp4": Kind(with_cover_art, decided="is the video"),

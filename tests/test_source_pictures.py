@@ -152,8 +152,9 @@ def test_colours_keep_their_meaning(tmp_path, matrix, full, height, tags, settin
 
 
 @needs_ffmpeg
-def test_rgb_takes_the_matrix_that_it_is_tagged_with(tmp_path):
-    source = source_of(patch_video(tmp_path / "p.mov", PATCHES[:, [1, 2, 0]] * 255, "gbrp", "-c:v png"))
+@pytest.mark.parametrize("codec", ["png", "libx264rgb -qp 0"])
+def test_rgb_takes_the_matrix_that_it_is_tagged_with(tmp_path, codec):
+    source = source_of(patch_video(tmp_path / "p.mov", PATCHES[:, [1, 2, 0]] * 255, "gbrp", f"-c:v {codec}"))
     assert patches_of(source) == pytest.approx(to_ycbcr(PATCHES, source.colour.matrix), abs=1.5)
 
 

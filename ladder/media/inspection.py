@@ -22,7 +22,7 @@ from ladder.media.survey import Survey, stated_rates, survey
 from ladder.media.timing import decide_deinterlacing, decide_timing
 from ladder.media.tracks import audio_tracks, codec_name, stated_size, subtitle_tracks, video_stream
 
-REVISION = 2  # raise it when the same file and options would now be read another way
+REVISION = 3  # raise it when the same file and options would now be read another way
 FIELD_ORDERS = {2: "tff", 3: "bff", 4: "tff", 5: "bff"}  # AVFieldOrder, as FFmpeg's own muxers write it
 
 
@@ -74,7 +74,7 @@ def _describe(
     if found.damaged:
         notes.append("parts of the file are damaged, and are shown as the decoder mends them")
     fields = decide_deinterlacing(found.interlaced, field_order, options, notes)
-    timing, fps, frames = decide_timing(found.times, found.end, rates, fields, options, notes)
+    timing, fps, frames = decide_timing(found, rates, fields, options, notes)
     subtitles = subtitle_tracks(container)
     if subtitles:
         notes.append(

@@ -34,6 +34,7 @@ class Survey:
     """Whether any frame that was decoded is marked so."""
     seekable: bool = False
     damaged: bool = False
+    starts_mid_gop: bool = False
 
 
 def survey(path: Path, packets: Packets, first: av.VideoFrame, salvage: bool) -> Survey:
@@ -109,7 +110,8 @@ def _by_decoding(path: Path, packets: Packets, end: float, lenient: bool) -> Sur
         for frame in StoredFrames(stream, usable_cores(), lenient).decode(container.demux(stream)):
             times.append(np.nan if frame.pts is None else frame.pts * tick)
             interlaced |= frame.interlaced_frame
-    return Survey(np.array(times), end, packets.times, packets.bytes, interlaced, damaged=lenient)
+    late = packets.container_name != "avi" and bool(np.any(packets.times < times[0] - 1e-6))  # AVI has no such times
+    return Survey(np.array(times), end, packets.times, packets.bytes, interlaced, damaged=lenient, starts_mid_gop=late)
 
 
 def stated_rates(stream: av.VideoStream) -> list[Fraction]:

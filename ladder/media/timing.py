@@ -13,6 +13,7 @@ from ladder.config.source import SourceOptions
 from ladder.config.values import Ratio, Record
 from ladder.errors import InputError
 from ladder.media.graph import Filter
+from ladder.media.survey import Survey
 
 HIGHEST_FPS = 60
 LONGEST_S = 24 * 3600
@@ -38,6 +39,8 @@ class Timing(Record):
     """The rate at which the stored frames are taken in turn. Null if their timestamps place them."""
     first_s: float = 0.0
     """The time of the first stored frame, on the file's clock."""
+    lead_in: bool = False
+    """Whether the file starts in the middle of a GOP, with frames before the first that cannot be decoded rightly."""
     continuous: bool = True
     """False if the file's clock jumps, as where two recordings were joined."""
     deinterlacing: Deinterlacing | None = None
@@ -54,6 +57,8 @@ class Timing(Record):
         else:
             passed_ticks = f"+round({resumed_s!r}/TB)" if resumed_s else ""
             clock = [Filter("setpts", {"expr": f"PTS-STARTPTS{passed_ticks}"})]
+        if self.lead_in:  # some versions of the ffmpeg program pass them on
+            clock.insert(0, Filter("trim", {"start": f"{self.first_s - 0.001:.6f}"}))
         if fields := self.deinterlacing:
             options = {"mode": f"send_{fields.per}", "parity": fields.field_order, "deint": fields.frames}
             clock.append(Filter("bwdif", options))
@@ -87,14 +92,10 @@ def decide_deinterlacing(
 
 
 def decide_timing(
-    times: Times,
-    end: float,
-    stated: Sequence[Fraction],
-    fields: Deinterlacing | None,
-    options: SourceOptions,
-    notes: list[str],
+    found: Survey, stated: Sequence[Fraction], fields: Deinterlacing | None, options: SourceOptions, notes: list[str]
 ) -> tuple[Timing, Fraction, int]:
-    """The timing, rate and frame count for frames shown at `times`. `stated` are the rates in the headers."""
+    """The timing, rate and frame count. `stated` are the rates in the headers."""
+    times, end = found.times, found.end
     known = times[~np.isnan(times)]
     first = float(known[0]) if len(known) else 0.0
     steps = np.diff(known)
@@ -122,8 +123,17 @@ def decide_timing(
     whole = max(round(duration * fps), 1)
     kept = _trimmed(whole, fps, options, notes)
     held = 0 if stored_fps and fps == natural else math.ceil((duration - last) * fps) + 2
+    lead_in = found.starts_mid_gop and continuous and len(known) == len(times)
+    if lead_in:
+        notes.append("the file starts in the middle of a GOP: shown from its first key frame")
     timing = Timing(
-        stored_fps=stored_fps, first_s=first, continuous=continuous, deinterlacing=fields, skipped=kept.start, held=held
+        stored_fps=stored_fps,
+        first_s=first,
+        lead_in=lead_in,
+        continuous=continuous,
+        deinterlacing=fields,
+        skipped=kept.start,
+        held=held,
     )
     return timing, fps, len(kept)
 
