@@ -55,8 +55,8 @@ def read_text(path: StrPath, largest_bytes: int, what: str, errors: str = "repla
 def read_json(path: StrPath, what: str) -> Document:
     """`what` names the kind of file in errors, such as "a plan"."""
     text = read_text(path, LARGEST_JSON_BYTES, what, errors="strict")
-    # A list or an object takes the memory of many numbers, so it counts as ten.
-    if text.count(",") + 10 * (text.count("[") + text.count("{")) > MOST_JSON_VALUES:
+    # A list, an object or a key takes the memory of many numbers, so it counts as twenty.
+    if text.count(",") + 20 * sum(map(text.count, "[{:")) > MOST_JSON_VALUES:
         raise InputError(f"{path}: the file is too large: {what} may have at most {MOST_JSON_VALUES:,} values")
     if not text or text.isspace():
         raise InputError(f"{path}: the file is empty")

@@ -13,7 +13,6 @@ from ladder.errors import InputError, suggestion
 Model = TypeVar("Model", bound=BaseModel)
 
 LONGEST_PART = 400
-MOST_ERRORS_LISTED = 10_000
 
 
 def validated(model: type[Model], values: object, place: Callable[[Location], str] = lambda _: "") -> Model:
@@ -21,8 +20,6 @@ def validated(model: type[Model], values: object, place: Callable[[Location], st
     try:
         return model.model_validate(values)
     except ValidationError as error:
-        if error.error_count() > MOST_ERRORS_LISTED:
-            raise InputError(f"{place(())}: {error.error_count():,} values are wrong") from None
         # A misspelt key is also a missing one, and the spelling is what helps.
         first = min(error.errors(include_url=False), key=lambda details: details["type"] != "extra_forbidden")
         location = tuple(step for step in first["loc"] if step != "[key]")

@@ -6,6 +6,7 @@ from fractions import Fraction
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pydantic import ValidationError
 from support import make_clip
 
 import ladder
@@ -121,6 +122,13 @@ def test_a_broken_plan_gets_one_line_with_the_cause(plan, tmp_path, edit, messag
         Plan.load(tmp_path / "p.json")
     assert message in str(raised.value)
     assert "\n" not in str(raised.value)
+
+
+def test_a_long_list_of_wrong_values_costs_one_error(plan):
+    values = json.loads(edited("rungs", 0, "gop_crf", to=["x"] * 1000)(plan.to_json())) | {"cuts": [None] * 1000}
+    with pytest.raises(ValidationError) as raised:
+        Plan.model_validate(values)
+    assert raised.value.error_count() < 5
 
 
 def test_a_plan_past_the_limit_is_refused(tmp_path):
