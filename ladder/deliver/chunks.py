@@ -9,7 +9,7 @@ import av
 import numpy as np
 
 from ladder.caching import Arrays, Cache
-from ladder.deliver.spot_checks import SpotChecker
+from ladder.deliver.spot_checks import SpotChecker, frames_to_check
 from ladder.deliver.timeline import backlog_bits, chunks
 from ladder.errors import LadderError
 from ladder.media.codecs import Packet
@@ -50,6 +50,7 @@ class RungEncoder:
         self._plan, self._rung, self._pass_number, self._threads = plan, rung, pass_number, threads
         self._store, self._workers = store, workers
         self._scale = Chain(replace(self.recipe, frame_step=1).filters())
+        self._to_check = frames_to_check(self.recipe, rung)
         self._waiting = chunks(plan.keyframes, plan.source.frames, plan.source.fps)
         self._finished: list[Chunk] = []
         self._owed_bits = 0.0
@@ -67,7 +68,7 @@ class RungEncoder:
             assert index is not None
             if index < self.resumes_at:
                 continue
-            self._open = self._open or _OpenChunk(self._next_chunk())
+            self._open = self._open or _OpenChunk(self._next_chunk(), self._to_check)
             if index % self.recipe.frame_step == 0:
                 (scaled,) = self._scale(reference)
                 self._open.encode(scaled, reference)
@@ -113,14 +114,14 @@ class RungEncoder:
 
 
 class _OpenChunk:
-    def __init__(self, chunk: Chunk) -> None:
+    def __init__(self, chunk: Chunk, to_check: list[int]) -> None:
         recipe = chunk.recipe
         self.chunk = chunk
         self._is_trial = bool(recipe.current_pass and recipe.current_pass.number == 1)
         self._encoder = FrameEncoder(recipe, global_header=True, threads=chunk.threads)
         self._header = self._encoder.context.extradata
         self._first = recipe.encoded_index(chunk.frames.start)
-        self._checker = SpotChecker(recipe, self._first, self._header)
+        self._checker = SpotChecker(recipe, to_check, self._first, self._header)
         self._table: list[tuple[int, int, bool, int]] = []
         self._data = bytearray()
 

@@ -22,7 +22,7 @@ from ladder.search.analysis import Analysis
 from ladder.workers import Workers
 
 FRAME_TABLE = "frames/{}.csv"
-NEIGHBOURS = 1
+NEIGHBOURS = 3  # measured frames on each side; fewer follow shots better, but leave more bias
 
 
 @dataclass(frozen=True)

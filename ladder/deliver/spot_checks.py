@@ -10,17 +10,33 @@ from ladder.media.compare import SsimMeter
 from ladder.media.encoding import decode_packets
 from ladder.quality.ssim import Floats
 from ladder.recipe import Recipe
+from ladder.schema import Rung
 from ladder.search.analysis import sample_frames
 
-GEOMETRY_FRAMES = 12  # in the whole title
+SPREAD = 0.12  # how far one frame's loss is from its calibrated estimate, as a share of that loss
+WANTED_ERROR = 0.0006  # in a rung's SSIM
+FEWEST_CHECKS, MOST_SECONDS_APART = 4, 8
+GEOMETRY_FRAMES = 6  # in the whole title
+
+
+def frames_to_check(recipe: Recipe, rung: Rung) -> list[int]:
+    """Encoded frames. The best rungs cost the most to decode, and with so little loss to misjudge they need the fewest.
+
+    All rungs take theirs from one list, so they keep the same few frames of the reference in memory.
+    """
+    seconds = recipe.source.duration_s
+    frames = sample_frames(recipe.source, fewest=round(np.clip(3 * seconds, 24, 64)))
+    loss = 1 - (rung.ssim + rung.worst.ssim) / 2  # an uneven title is harder to judge
+    count = max((loss * SPREAD / WANTED_ERROR) ** 2, FEWEST_CHECKS, seconds / MOST_SECONDS_APART)
+    stride = max(1.0, len(frames) / count)
+    return sorted({frames[int(place)] // recipe.frame_step for place in np.arange(stride / 2, len(frames), stride)})
 
 
 class SpotChecker:
-    """Watches one chunk. It takes the frames whose scaling loss is known exactly, so the rest is the encoder's."""
+    """Watches one chunk, and checks those of the title's `wanted` frames that are in it."""
 
-    def __init__(self, recipe: Recipe, first_frame: int, header: bytes | None) -> None:
+    def __init__(self, recipe: Recipe, wanted: list[int], first_frame: int, header: bytes | None) -> None:
         self._recipe, self._first, self._header = recipe, first_frame, header
-        wanted = [frame // recipe.frame_step for frame in sample_frames(recipe.source)]
         self._wanted, self._described = set(wanted), set(wanted[:: -(-len(wanted) // GEOMETRY_FRAMES)])
         self._references: dict[int, av.VideoFrame] = {}
         self._gop: list[Packet] = []

@@ -50,9 +50,9 @@ class Analysis:
         return loss
 
 
-def sample_frames(source: Source) -> list[int]:
+def sample_frames(source: Source, fewest: int = FEWEST_SAMPLES) -> list[int]:
     """Spread evenly, but out of step with the source's own pattern of frame types."""
-    count = min(source.frames, max(FEWEST_SAMPLES, round(source.duration_s / SECONDS_PER_SAMPLE)))
+    count = min(source.frames, max(fewest, round(source.duration_s / SECONDS_PER_SAMPLE)))
     places = np.arange(count) + (0.5 + np.arange(count) * GOLDEN_RATIO) % 1
     return sorted({int(place) for place in places * source.frames / count})
 
