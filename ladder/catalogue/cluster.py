@@ -36,7 +36,7 @@ def run_on_cluster(tasks: Sequence[Task], address: str) -> Results:
             _prepare(client, plugin, address)
             keys = [f"{plugin}-{number}" for number in range(len(tasks))]
             asked = dict(zip(keys, tasks, strict=True))
-            for future in as_completed(client.map(run_title, tasks, key=keys, plugin=plugin)):
+            for future in as_completed(client.map(run_title, tasks, key=keys, plugin=plugin), loop=client.loop):
                 try:
                     yield future.result()
                 except Exception as error:
@@ -51,9 +51,11 @@ def run_on_cluster(tasks: Sequence[Task], address: str) -> Results:
 
 def _connect(address: str) -> Client:
     try:
+        if not address.strip():  # Dask would start a cluster of its own
+            raise ValueError
         return Client(address, timeout=CONNECT_S, set_as_default=False)
     except ValueError as error:
-        raise InputError(f"{address}: not a scheduler's address, such as tcp://10.0.0.5:8786") from error
+        raise InputError(f"{address!r} is not a scheduler's address, such as tcp://HOST:8786") from error
     except OSError as error:
         raise LadderError(f"{address}: no Dask scheduler answered in {CONNECT_S} s") from error
 

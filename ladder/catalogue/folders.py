@@ -1,10 +1,9 @@
 """Gives each title a folder of its own, and the same one in every run."""
 
 import hashlib
-import os
 import unicodedata
-from collections.abc import Iterable, Iterator
-from itertools import count
+from collections.abc import Iterable
+from itertools import chain, count
 from pathlib import Path
 
 from ladder.catalogue.records import TitleRecord
@@ -16,20 +15,19 @@ LONGEST_BYTES = 200
 class Folders:
     def __init__(self, output: Path, reserved: Iterable[str]) -> None:
         self._output = output
-        self._taken = set(map(_folded, reserved))
+        self._taken = {*map(_folded, reserved), *(_folded(path.name) for path in output.glob("*") if _is_used(path))}
 
     def assign(self, title: Title) -> tuple[Path, TitleRecord | None]:
         """The folder that the title already has, with its record, or else the first free one."""
-        names = _names(title)
-        usual = [next(names), next(names)]
-        for name in usual:
+        if found := self._owned(_stem(title), title):
+            return found
+        marked = f"{_stem(title)}-{hashlib.sha256(title.source.encode()).hexdigest()[:6]}"
+        for name in chain([marked], (f"{marked}-{number}" for number in count(2))):
             if found := self._owned(name, title):
                 return found
-        for name in (name for group in (usual, names) for name in group):
-            if found := self._owned(name, title):
-                return found
-            if _folded(name) not in self._taken and _is_free(self._output / name):
+            if _folded(name) not in self._taken:
                 break
+        name = name if _folded(_stem(title)) in self._taken else _stem(title)
         self._taken.add(_folded(name))
         return self._output / name, None
 
@@ -38,14 +36,9 @@ class Folders:
         return (self._output / name, record) if record and record.source == title.source else None
 
 
-def _names(title: Title) -> Iterator[str]:
-    """The file's name without its ending, and then that with a mark made from its path."""
+def _stem(title: Title) -> str:
     stem = Path(title.name).stem.encode()[:LONGEST_BYTES].decode(errors="ignore")
-    stem = "".join(char if char.isprintable() else "_" for char in stem).strip(". ") or "title"
-    yield stem
-    marked = f"{stem}-{hashlib.sha256(title.source.encode()).hexdigest()[:6]}"
-    yield marked
-    yield from (f"{marked}-{number}" for number in count(2))
+    return "".join(char if char.isprintable() else "_" for char in stem).strip(". ") or "title"
 
 
 def _folded(name: str) -> str:
@@ -53,8 +46,9 @@ def _folded(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold()
 
 
-def _is_free(folder: Path) -> bool:
+def _is_used(path: Path) -> bool:
+    """A folder that a killed run left before it could claim it is free."""
     try:
-        return all(path.name.startswith(".ladder-") and path.suffix == ".partial" for path in folder.iterdir())
+        return not all(inner.match(".ladder-*.partial") for inner in path.iterdir())
     except OSError:
-        return not os.path.lexists(folder)
+        return True

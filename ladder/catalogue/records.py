@@ -70,8 +70,9 @@ class TitleRecord(Record):
     seen_plan: str = ""
     """The same, as it was reported and encoded. The user may have edited it."""
     products: frozenset[Product] = frozenset()
+    """All that were ever made in the folder."""
     sizes: dict[str, int] = {}  # noqa: RUF012 (pydantic copies it)
-    """Of each file that encoding left."""
+    """Of each file that encoding that plan left."""
     result: TitleResult | None = None
 
     @classmethod
@@ -90,7 +91,8 @@ class TitleRecord(Record):
             whole = all((folder / name).stat().st_size == size for name, size in self.sizes.items())
         except OSError:
             return False
-        return whole and products <= self.products and self.seen_plan == digest(folder / PLAN)
+        made = self.products if self.sizes else frozenset()
+        return whole and products <= made and self.seen_plan == digest(folder / PLAN)
 
 
 def digest(path: Path) -> str | None:

@@ -39,14 +39,14 @@ def _do_title(task: Task) -> TitleResult:
         _report(task, PLAN)
         problem = f"{bad.name} failed the geometry check: {bad.geometry and bad.geometry.cause}"
         return failure(task.title, problem).model_copy(update={"folder": folder.name})
-    if record.products and record.holds(folder, order.products):
+    if record.sizes and record.holds(folder, order.products):
         _report(task, DELIVERED)
     elif order.products:
         record = _encoded(task, record)  # which leaves a report
     else:
-        record = record.model_copy(update={"products": frozenset(), "sizes": {}})
+        record = record.model_copy(update={"sizes": {}})
         _report(task, PLAN)
-    result = _result(task, Plan.load(folder / DELIVERED) if record.products else plan)
+    result = _result(task, Plan.load(folder / DELIVERED) if record.sizes else plan)
     done = {"stamp": task.title.stamp, "seen_plan": digest(folder / PLAN), "result": result}
     record.model_copy(update=done).write(folder)
     return result

@@ -168,10 +168,9 @@ def _most_changed(first: av.VideoFrame, second: av.VideoFrame, size: Size) -> tu
 
 def _png(frame: av.VideoFrame, part: Filter, size: Size, source: Source) -> str:
     stored = StoredColour(**dict(source.colour), hdr=source.hdr)
-    to_rgb = Filter(
-        "scale", {"in_color_matrix": "bt709", "in_range": "tv", "flags": "bicubic+accurate_rnd+full_chroma_int"}
-    )
-    filters = [part, *stored.filters(Colour(), size, "yuv444p"), to_rgb, Filter("format", {"pix_fmts": "rgb24"})]
+    in_sdr = stored.filters(Colour(), size, "yuv444p") if source.hdr else [source.colour.tagging()]
+    to_rgb = scale(*size, "bicubic+accurate_rnd+full_chroma_int"), Filter("format", {"pix_fmts": "rgb24"})
+    filters = [part, *in_sdr, *to_rgb]
     # Built anew, since colour tags would end up in the file and shift it in some browsers.
     picture = av.VideoFrame.from_ndarray(Chain(filters)(frame)[0].to_ndarray(), format="rgb24")
     encoder = av.VideoCodecContext.create("png", "w")

@@ -34,6 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from ladder.catalogue.summary import PAGE
 
+    if args.scheduler:
+        import logging
+
+        logging.disable(logging.ERROR)  # Dask logs a traceback for each fault that the batch reports in a line
     names = "encode", "hls", "dash", "scheduler", "force", "cache_dir", "jobs"
     options = {name: getattr(args, name) for name in names}
     with shown_progress() as progress:
