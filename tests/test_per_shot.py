@@ -91,7 +91,7 @@ def test_gops_come_while_frames_stream_past_and_start_on_the_cuts():
     gops = [(start, len(held), len(read)) for start, held in into_gops(frames, GopRule(20, 2, 4))]
     assert [start for start, _, _ in gops] == np.cumsum([0] + [length for _, length, _ in gops[:-1]]).tolist()
     assert {start for start, _, _ in gops} >= set(cuts)
-    assert all(start % 2 == 0 and length <= 20 and seen - start <= 83 for start, length, seen in gops)
+    assert all(start % 2 == 0 and length <= 20 and seen - start <= 123 for start, length, seen in gops)
     assert len(gops) == sum(-(-length // 20) for length in np.diff((0, *cuts, 160)))
 
 

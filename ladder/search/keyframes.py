@@ -18,7 +18,8 @@ from ladder.search.work import batched
 
 LONGER_WITH_SHOTS = 1.25
 SHORTEST_SHARE = 0.1  # of the longest GOP
-LOOKAHEAD_GOPS = 4
+# Six GOPs come within 0.1% of the cost that seeing the whole title gives. Very long ones would take too much memory.
+MOST_GOPS_HELD, FEWEST_GOPS_HELD, MOST_FRAMES_HELD = 6, 2, 900
 # Added to a key frame's cost, as shares of its bytes. It breaks a run of B-frames, but gives a new shot its own CRF.
 WITHIN_SHOT, ON_CUT = 0.05, -0.2
 # One quantiser for all frames, and no delay.
@@ -60,10 +61,11 @@ def into_gops(watched: Iterable[Watched], rule: GopRule) -> Iterator[Gop]:
 def _at_cheap_frames(watched: Iterable[Watched], rule: GopRule) -> Iterator[list[av.VideoFrame]]:
     held: list[av.VideoFrame] = []
     costs: list[float] = []
+    lookahead = max(FEWEST_GOPS_HELD * rule.longest, min(MOST_GOPS_HELD * rule.longest, MOST_FRAMES_HELD))
     for frame, cost in _with_key_costs(watched):
         held.append(frame)
         costs.append(cost)
-        if len(held) > LOOKAHEAD_GOPS * rule.longest:
+        if len(held) > lookahead:
             length = cheapest_starts(np.array(costs), rule, is_end=False)[1]
             yield held[:length]
             del held[:length], costs[:length]
