@@ -25,7 +25,7 @@ def read_csv(path: StrPath, what: str, key: str, columns: Sequence[str]) -> Docu
         reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True, strict=True)
         header = _header(next(reader), columns, f"{path}, line {above + 1}")
         for cells in reader:
-            if not "".join(cells).strip() or cells[0].startswith("#"):
+            if not "".join(cells).strip() or cells[0].startswith("# "):
                 continue
             document.lines[where := (key, len(document.values[key]))] = above + reader.line_num
             document.values[key].append(_row(header, cells, delimiter, document.place(where)))
@@ -47,13 +47,15 @@ def _column_name(cell: str) -> str:
 
 
 def _header(cells: Sequence[str], columns: Sequence[str], place: str) -> list[str]:
+    """Other columns are ignored, unless one of them may be meant for a column that is missing."""
     names = list(map(_column_name, cells))
-    for name in filter(None, names):
-        if name not in columns:
-            raise InputError(f"{place}: unknown column {name[:80]!r}; {suggestion(name[:80], columns)}")
+    missing, other = set(columns) - set(names), [name[:80] for name in names if name and name not in columns]
+    if missing and other:
+        raise InputError(f"{place}: unknown column {other[0]!r}; remove or rename it: {suggestion(other[0], missing)}")
+    for name in columns:
         if names.count(name) > 1:
             raise InputError(f"{place}: the column {name} is given twice")
-    return names
+    return [name if name in columns else "" for name in names]
 
 
 def _row(header: Sequence[str], cells: Sequence[str], delimiter: str, place: str) -> dict[str, str]:

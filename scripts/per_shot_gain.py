@@ -40,7 +40,9 @@ class Encode:
         return decode_packets(self.recipe, self.packets)
 
     def references(self) -> Iterator[av.VideoFrame]:
-        return (frame for frame in reference_frames(self.recipe.source) if (frame.pts or 0) % self.recipe.frame_step == 0)
+        return (
+            frame for frame in reference_frames(self.recipe.source) if (frame.pts or 0) % self.recipe.frame_step == 0
+        )
 
 
 def steps_to(plan: Plan, rung: Rung) -> list[Recipe]:
@@ -79,7 +81,9 @@ def along(x: float, xs: Sequence[float], ys: Sequence[float]) -> float:
 def report(plan: Plan, rung: Rung, with_vmaf: bool) -> str:
     encodes = encoded(steps_to(plan, rung))
     rates, qualities = [encode.log_kbps() for encode in encodes], decibels(np.array(mean_ssims(encodes))).tolist()
-    changes = [np.expm1(rate - along(quality, qualities, rates)) for rate, quality in zip(rates, qualities, strict=True)]
+    changes = [
+        np.expm1(rate - along(quality, qualities, rates)) for rate, quality in zip(rates, qualities, strict=True)
+    ]
     length, cuts, crf = np.diff(changes[1:])
     line = f"{rung.name}: {changes[-1]:+.1%} = GOP length {length:+.1%}, key frames {cuts:+.1%}, CRF {crf:+.1%}"
     if not with_vmaf:

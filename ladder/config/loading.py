@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from ladder.config.settings import Config
+from ladder.config.settings import FILE_SETTINGS, Config
 from ladder.documents import Document, read_yaml
 from ladder.errors import InputError, suggestion
 from ladder.files import StrPath
@@ -48,7 +48,9 @@ def _read(path: StrPath) -> Document:
         name = _setting(key)
         if name in document.values:
             raise InputError(f"{written.place((key,))}: {name} is given twice")
-        document.values[name] = value
+        # A file beside the config is found from any working folder.
+        is_beside = name in FILE_SETTINGS and os.path.isfile(beside := Path(path).parent / str(value))  # noqa: PTH113
+        document.values[name] = str(beside) if is_beside else value
     return document
 
 

@@ -1,6 +1,7 @@
 """Audiences and fixed ladders, from a user's file or a preset."""
 
 from pathlib import Path
+from statistics import median_low
 from typing import Annotated, NamedTuple, Self, TypeVar
 
 import av
@@ -18,6 +19,7 @@ from ladder.validation import validated
 
 DEFAULT_AUDIENCE = "mixed"
 MOST_VIEWER_ROWS = 10_000
+LEAST_USUAL_KBPS = 100
 
 Share = Annotated[float, BeforeValidator(lambda value: str(value).strip().removesuffix("%")), Field(ge=0, le=1e15)]
 Name = Annotated[str, Field(max_length=200)]
@@ -52,6 +54,12 @@ class Audience(Record):
             raise ValueError(f"viewers[{shares.index(None)}] has no share; give one in every row or in none")
         if set(shares) == {0}:
             raise ValueError("every share is 0")
+        return self
+
+    @model_validator(mode="after")
+    def _unit_is_plausible(self) -> Self:
+        if (usual := median_low(row.up_to or row.bandwidth for row in self.viewers)) < LEAST_USUAL_KBPS:
+            raise ValueError(f"half of the bandwidths are {usual:g} kbit/s or less; for Mbit/s, write {usual:g}M")
         return self
 
 
