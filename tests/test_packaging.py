@@ -71,6 +71,17 @@ def assert_rates_are_as_declared(folder):
     return master
 
 
+def watched(browser, folder, player, manifest):
+    """What the player showed. It must have met no error."""
+    with served(folder) as address, browser.new_page() as page:
+        missing = []
+        page.on("response", lambda response: response.ok or missing.append(response.url))
+        page.goto(f"{address}/index.html")
+        seen = page.evaluate("([player, url]) => watch(player, url)", [player, f"{address}/{manifest}"])
+    assert (seen["errors"], missing) == ([], [])
+    return seen
+
+
 @pytest.mark.parametrize("kind", ["x264", "per-shot"])
 def test_hls_declares_what_the_segments_measure_and_meets_apples_musts(package, kind):
     master = assert_rates_are_as_declared(package(kind))
@@ -166,19 +177,15 @@ def test_audio_tracks_become_renditions_with_their_languages(package):
     ],
 )
 def test_a_player_switches_through_every_rung_and_seeks_and_ends(package, browser, kind, player, manifest):
-    with served(package(kind)) as address, browser.new_page() as page:
-        missing = []
-        page.on("response", lambda response: response.ok or missing.append(response.url))
-        page.goto(f"{address}/index.html")
-        seen = page.evaluate("([player, url]) => watch(player, url)", [player, f"{address}/{manifest}"])
-    assert (sorted(seen["shown"]), seen["errors"], missing) == ([128, 192, 256], [], [])
+    seen = watched(browser, package(kind), player, manifest)
+    assert sorted(seen["shown"]) == [128, 192, 256]
     assert seen["sound"] and seen["duration"] == pytest.approx(193 / 24, abs=0.15)
 
 
 @pytest.mark.parametrize("frames", [1, 10])
 def test_a_very_short_title_is_a_valid_package(tmp_path, frames):
     title = make_title(tmp_path / "title.mkv", frames=frames, fps=Fraction(30_000, 1001))
-    ladder.encode(ladder_of(title), tmp_path, hls=True, dash=True)
+    ladder.encode(ladder_of(title), tmp_path, hls=True, dash=True, cellular=True)
     for variant in assert_rates_are_as_declared(tmp_path)["playlists"]:
         assert (variant["media"]["targetDuration"], len(variant["media"]["segments"])) == (1, 1)
     assert parse(tmp_path / "manifest.mpd")["duration"] == pytest.approx(frames * 1.001 / 30, abs=1e-5)
@@ -243,3 +250,23 @@ def hevc_codec_by_ffmpeg(track):
     constraints = int("".join(bits[f"{name}_flag"] for name in names), 2) << 4
     tier, level = "LH"[int(bits["tier_flag"])], int(bits["level_idc"], 2)
     return f"hvc1.{int(bits['profile_idc'], 2)}.{compatible:X}.{tier}{level}.{constraints:X}"
+
+
+@needs_ffmpeg
+def test_hdr_alone_gets_an_sdr_ladder_for_hls(tmp_path):
+    picture = "testsrc2=s=128x72:r=24:d=0.5,format=yuv420p10le,setparams=color_trc=smpte2084"
+    ffmpeg("-f", "lavfi", "-i", picture, "-color_trc", "smpte2084", "-c:v", "ffv1", tmp_path / "title.mkv")
+    ladder.encode(tmp_path / "title.mkv", tmp_path, hls=True, keep_hdr=True, max_rungs=1, **settings_for("x265"))
+    variants = [variant["attributes"] for variant in parse(tmp_path / "master.m3u8")["playlists"]]
+    assert {(variant["CODECS"][:4], variant["VIDEO-RANGE"]) for variant in variants} == {
+        ("hvc1", "PQ"),
+        ("avc1", "SDR"),
+    }
+
+
+def test_a_per_shot_plan_from_the_planner_is_packaged_and_plays(clip, browser, tmp_path):
+    settings = {"per_shot": True, "preset": "veryfast", "sizes": "108p,144p", "force_sizes": "108p,144p", "rungs": 2}
+    plan = ladder.encode(clip, tmp_path, hls=True, segment_seconds=3, **settings)
+    assert 60 in plan.keyframes  # the cut
+    assert_rates_are_as_declared(tmp_path)
+    assert watched(browser, tmp_path, "hls.js", "master.m3u8")["shown"] == [192, 256]

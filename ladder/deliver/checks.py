@@ -84,7 +84,8 @@ def bounds(plan: Plan, planned: Rung, real: Rung, video: StoredVideo, cellular: 
         yield Bound("min bitrate", kbps, config.min_bitrate, detail)
     if cellular:
         detail = f"{cellular.peak_kbps:.1f} kbit/s with audio, against {CELLULAR_KBPS}"
-        yield Bound("cellular peak", cellular.peak_kbps, CELLULAR_KBPS, detail)
+        # HLS defines no peak for less than half of its least target duration.
+        yield Bound("cellular peak", cellular.peak_kbps, CELLULAR_KBPS, detail, binding=plan.source.duration_s >= 0.5)
 
     # A correction may tighten the encoder's cap to make it keep the planned one, or lift it with the average.
     maxrate, bufsize = max(planned.maxrate_kbps, real.maxrate_kbps), max(planned.bufsize_kbps, real.bufsize_kbps)

@@ -23,11 +23,11 @@ def corrected(plan: Plan, attempts: list[Rung], breach: Bound) -> Rung | None:
             better = with_rate_scaled(plan, rung, change, _slope(plan, attempts))
             if change > 1 and better != rung:  # or the cap might hold the average down
                 better = with_cap_scaled(better, max(1, config.peak_ratio * breach.limit / rung.maxrate_kbps))
+        case _ if not breach.binding:
+            return None
         case "cellular peak":
             change = (change / MARGIN) ** 1.5  # a third of that peak is audio, which stays
             better = with_cap_scaled(with_rate_scaled(plan, rung, change), change)
-        case "peak cap" if not breach.binding:
-            return None
         case "peak cap" if plan.recipe(rung).encoder.caps_peak:
             better = with_cap_scaled(rung, max(change / MARGIN**2, 0.5))
         case "peak cap":

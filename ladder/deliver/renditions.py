@@ -78,12 +78,10 @@ class Rendition:
 
 def renditions_of(plan: Plan, with_cellular: bool) -> list[Rendition]:
     """From the lowest up."""
-    renditions = [Rendition(plan, rung, rung) for rung in plan.rungs]
-    if with_cellular:
-        rung = cellular.cellular_rung(plan)
-        planned = renditions.pop(0).planned if rung.name == plan.rungs[0].name else rung
-        renditions.insert(0, Rendition(plan, planned, rung, is_cellular=True))
-    return renditions
+    rungs = list(plan.rungs)
+    if with_cellular and all(rung.name != cellular.NAME for rung in rungs):  # a delivered plan has it already
+        rungs.insert(0, cellular.cellular_rung(plan))
+    return [Rendition(plan, rung, rung, is_cellular=with_cellular and rung.name == cellular.NAME) for rung in rungs]
 
 
 @dataclass(frozen=True)
