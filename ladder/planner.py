@@ -79,7 +79,7 @@ def check_settings(config: Config) -> tuple[Encoder, Prior, Market]:
     encoder = find_encoder(config.encoder, config)
     check_crfs(config, CrfScale.of(encoder))
     find_metrics(config)
-    return encoder, Prior.load(config.prior), load_market(config, encoder)
+    return encoder, Prior.load(config.prior, config.encoder), load_market(config, encoder)
 
 
 def _whole_grid(title: Title, prober: Prober) -> tuple[Grid, list[Outcome]]:

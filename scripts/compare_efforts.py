@@ -1,8 +1,9 @@
 """Compare a default plan with `--effort exhaustive` for one encoder: its cost, and the bitrate that its rungs waste.
 
-    python scripts/compare_efforts.py ENCODER FOLDER CLIP...
+    python scripts/compare_efforts.py ENCODER FOLDER CLIP... [-- MORE FLAGS FOR THE DEFAULT PLAN]
 
 Both start from an empty cache. FOLDER keeps the plans and the exhaustive one's cost, which a later run reuses.
+In the flags, {clip} stands for the clip's name.
 """
 
 import sys
@@ -44,13 +45,15 @@ def waste(plan: Plan, grid: Plan) -> float:
     return float(np.nanmean([max(kbps / hull_kbps(points, ssim) - 1, 0) for kbps, ssim in real]))
 
 
-def main(encoder: str, folder: str, *clips: str) -> None:
-    for clip in clips:
+def main(encoder: str, folder: str, *words: str) -> None:
+    split = words.index("--") if "--" in words else len(words)
+    for clip in words[:split]:
+        flags = [flag.replace("{clip}", Path(clip).stem) for flag in words[split + 1 :]]
         name = f"{Path(clip).stem}-{encoder}"
         plan, grid, cost = (Path(folder, name + end) for end in (".json", "-exhaustive.json", "-exhaustive.seconds"))
         if not cost.exists():
             cost.write_text(str(timed_plan(clip, grid, "--encoder", encoder, "--effort", "exhaustive")))
-        seconds, grid_seconds = timed_plan(clip, plan, "--encoder", encoder), float(cost.read_text())
+        seconds, grid_seconds = timed_plan(clip, plan, "--encoder", encoder, *flags), float(cost.read_text())
         print(
             f"{name}: {seconds:.1f} of {grid_seconds:.0f} CPU s, {grid_seconds / seconds:.1f} times cheaper, "
             f"wastes {waste(Plan.load(plan), Plan.load(grid)):.2%}"

@@ -14,7 +14,7 @@ import numpy as np
 
 from ladder.caching import Cache
 from ladder.config import Config
-from ladder.encoder import find_encoder
+from ladder.encoder import Encoder, find_encoder
 from ladder.media.compare import SsimMeter
 from ladder.media.decoding import reference_frames
 from ladder.media.encoding import decode_packets
@@ -26,6 +26,13 @@ from ladder.select.sizes import fit
 
 GOP_FRAMES = 48
 PLACES = (0, 0.25, 0.5, 0.7, 0.85, 0.93, 0.98, 1)  # in the useful range; scales bend most at the coarse end
+
+
+def middle_gop(video: str, encoder: Encoder) -> tuple[Recipe, list[av.VideoFrame]]:
+    source = inspect(video, Config(), Cache())
+    recipe = Recipe(source, encoder, Config(), fit(source.size, "360p"), 1, encoder.default_crf, GOP_FRAMES)
+    middle = reference_frames(source, start=max(source.frames - GOP_FRAMES, 0) // 2)
+    return recipe, list(Chain(recipe.filters()).run(islice(middle, GOP_FRAMES)))
 
 
 def figures(recipe: Recipe, frames: list[av.VideoFrame]) -> tuple[float, float]:
@@ -41,10 +48,7 @@ def main(names: str, *videos: str) -> None:
     crfs = {name: np.interp(PLACES, (0, 1), encoder.crf_range).round() for name, encoder in encoders.items()}
     logs: dict[str, list[object]] = {name: [] for name in encoders}
     for video in videos:
-        source = inspect(video, config, Cache())
-        recipe = Recipe(source, encoders["x264"], config, fit(source.size, "360p"), 1, 23, GOP_FRAMES)
-        middle = reference_frames(source, start=max(source.frames - GOP_FRAMES, 0) // 2)
-        frames = list(Chain(recipe.filters()).run(islice(middle, GOP_FRAMES)))
+        recipe, frames = middle_gop(video, encoders["x264"])
         for name, encoder in encoders.items():
             logs[name].append(
                 np.log([figures(replace(recipe, encoder=encoder, crf=crf), frames) for crf in crfs[name]])

@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import ffmpeg, make_clip, needs_ffmpeg
 
+import ladder
 from ladder import InputError, load_config, registry
 from ladder.encoder import find_encoder
 from ladder.media import codecs
@@ -223,3 +224,11 @@ def test_a_gop_alone_is_as_it_is_in_the_stream(name, video):
     frames = inputs_of(recipe)
     (packets, mse), (alone, alone_mse) = encode(recipe, frames), encode(recipe, frames[20:])
     assert (kbps(alone, 24), sum(alone_mse)) == pytest.approx((kbps(packets[20:], 24), sum(mse[20:])), rel=0.03)
+
+
+@encoders()
+def test_a_planned_rung_is_as_it_is_delivered(name, video, tmp_path):
+    plan = ladder.plan(video, gop_seconds=0.5, **settings_for(name))
+    planned, real = plan.rungs[-1], ladder.encode(plan, tmp_path).rungs[-1]
+    assert planned.bitrate_kbps == pytest.approx(real.bitrate_kbps, rel=0.15)
+    assert planned.ssim == pytest.approx(real.ssim, abs=0.004)

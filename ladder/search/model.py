@@ -1,6 +1,6 @@
 """Carries a few probes' results to every GOP, size and CRF of a title."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -79,8 +79,6 @@ class Model:
 
     def stretches(self, ranges: Sequence[range], probed: bool) -> Stretches:
         raw = self.title.stretches(ranges, probed)
-        if self.title.encoder.codes_gops_alone:
-            raw = replace(raw, context=np.zeros(len(raw)))
         return replace(
             raw, features=standardised(raw.features, self._prior.feature_centres, self._prior.feature_scales)
         )
@@ -116,11 +114,16 @@ class Model:
         return [Spread(*pair) for pair in np.sqrt([sums.variances() for sums in self.sums(rungs)]).T.tolist()]
 
     def _variances(self, expectation: Expectation) -> Floats:
-        variances = np.array(expectation.variances)
-        for added in (HALVED,) if self.title.is_like(self._prior) else (HALVED, UNFAMILIAR):
-            for (stretch_term, cell_term), variance in added.items():
-                variances[STRETCH_TERMS.index(stretch_term), CELL_TERMS.index(cell_term)] += variance
-        return variances
+        unfamiliar = {} if self.title.is_like(self._prior) else UNFAMILIAR
+        return np.array(expectation.variances) + variance_table(HALVED) + variance_table(unfamiliar)
+
+
+def variance_table(variances: Mapping[tuple[str, str], float]) -> Floats:
+    """From variances by the names of their stretch term and cell term."""
+    table = np.zeros((len(STRETCH_TERMS), len(CELL_TERMS)))
+    for (stretch_term, cell_term), variance in variances.items():
+        table[STRETCH_TERMS.index(stretch_term), CELL_TERMS.index(cell_term)] = variance
+    return table
 
 
 def crf_knots(encoder: Encoder) -> Floats:

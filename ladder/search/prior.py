@@ -39,9 +39,12 @@ class Prior(Record):
     loss: Expectation
 
     @classmethod
-    def load(cls, path: str | None = None) -> Self:
+    def load(cls, path: str | None = None, encoder: str = "") -> Self:
+        """From a file, or else the built-in one for this encoder, or else the general one."""
+        own = files("ladder_configs") / f"prior-{encoder}.json"
+        built_in = own if own.is_file() else files("ladder_configs") / "prior.json"
         try:
-            with (Path(path) if path else files("ladder_configs") / "prior.json").open("rb") as file:
+            with (Path(path) if path else built_in).open("rb") as file:
                 return cls.model_validate_json(file.read(LARGEST_FILE))
         except OSError as error:
             raise InputError(f"prior: {path}: {error.strerror}") from error

@@ -14,9 +14,9 @@ from ladder.config.limits import Limits
 from ladder.config.values import Size
 from ladder.quality.ssim import Floats
 from ladder.search.grid import Grid
-from ladder.search.model import MOST_GOPS_SUMMED, Model, Sums
+from ladder.search.model import MOST_GOPS_SUMMED, Model, Sums, variance_table
 from ladder.search.probe import Outcome
-from ladder.search.process import CELL_TERMS, STRETCH_TERMS, Process
+from ladder.search.process import Process
 from ladder.search.title import Title
 from ladder.select.curve import Curve
 
@@ -35,8 +35,7 @@ VARIANCES = {
     ("likeness", "nearness"): 0.003,
     ("gop", "all"): 0.001,
     ("short", "all"): 0.0005,
-    ("this short", "all"): 0.001,
-    ("this probe", "all"): 0.001,
+    ("this probe", "all"): 0.002,
 }
 # Doubts, as shares of the scale, that count as much as `design.RATE_UNIT`.
 TARGET_UNIT, HULL_UNIT = 0.002, 0.005
@@ -113,7 +112,7 @@ class _ScoreModel:
         self._gops = model.stretches(title.scan.gops, probed=False)
         guess = _Guess(title, name, curves)
         self._process = Process(
-            np.array([[VARIANCES.get((stretch, cell), 0) for cell in CELL_TERMS] for stretch in STRETCH_TERMS]),
+            variance_table(VARIANCES),
             model.stretches([outcome.probe.frames for outcome in outcomes], probed=True),
             title.cells([(outcome.probe.size, outcome.probe.crf) for outcome in outcomes]),
             np.array([guess.residual(outcome) for outcome in outcomes]),

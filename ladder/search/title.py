@@ -1,7 +1,7 @@
 """A title after its one decode: all that is known of it before any probe."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -50,7 +50,8 @@ class Title:
 
     def stretches(self, ranges: Sequence[range], probed: bool) -> Stretches:
         pixels = scan_size(self.source).pixels
-        return describe_stretches(ranges, self.scan, self.analysis, self.rule.longest, pixels, probed)
+        described = describe_stretches(ranges, self.scan, self.analysis, self.rule.longest, pixels, probed)
+        return replace(described, context=0 * described.context) if self.encoder.codes_gops_alone else described
 
     def cells(self, encodes: Sequence[tuple[Size, float]]) -> Cells:
         pixels, native = scan_size(self.source).pixels, self.source.size
