@@ -1,5 +1,6 @@
 """Writing files so that none looks finished before it is, and none of the user's is lost."""
 
+import hashlib
 import os
 import secrets
 from collections.abc import Callable, Iterable, Iterator
@@ -32,6 +33,11 @@ def check_output(path: Path, inputs: Iterable[StrPath], is_ours: Callable[[Path]
         raise InputError(f"{path}: the output is a folder; name a file")
     if path.is_file() and not force and not is_ours(path):
         raise InputError(f"{path}: this file was not made by ladder; choose another name or pass --force")
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def starts_with(path: Path, signature: str) -> bool:

@@ -40,7 +40,10 @@ def main() -> None:
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(shutil.copytree(args.folder, Path(scratch) / "title"))
-        stretched(Plan.load(copy / "delivered.json"), args.hours, args.rungs).save(copy / "delivered.json")
+        short = Plan.load(copy / "delivered.json")
+        (long := stretched(short, args.hours, args.rungs)).save(copy / "delivered.json")
+        for rung, original in islice(zip(long.rungs, cycle(short.rungs)), len(short.rungs), None):
+            shutil.copy(copy / f"{original.name}.mp4", copy / f"{rung.name}.mp4")
         start = time.perf_counter()
         page = subprocess.check_output([sys.executable, "-m", "ladder", "report", copy, "-o", "-"])
         wall, usage = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)

@@ -39,7 +39,7 @@ def make_title(path: Path, number: int) -> None:
             output.mux(stream.encode(frame))
         output.mux(stream.encode())
     if number % 20 == 10:
-        path.write_bytes(FAULTS[number // 20 % len(FAULTS)](path.read_bytes()))  # type: ignore[no-untyped-call]
+        path.write_bytes(FAULTS[number // 20 % len(FAULTS)](path.read_bytes()))
 
 
 def cpu_seconds() -> float:

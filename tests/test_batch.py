@@ -103,6 +103,8 @@ def test_encodes_are_kept_while_they_are_whole(tmp_path, calls):
     assert work_done(encode=True) == work_done() == ("encoded",)
     (out / "a/report.html").unlink()
     assert work_done(hls=True) == ("encoded",)
+    (out / "a/plan.json").unlink()
+    assert work_done(hls=True) == ("encoded", "plan")
     next(out.glob("a/stream/**/*.m4s")).unlink()
     assert work_done(hls=True) == ("encoded", "encode")
     assert work_done(dash=True) == ("encoded", "encode")

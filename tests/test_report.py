@@ -8,7 +8,7 @@ import av
 import numpy as np
 import pytest
 from encoder_support import DESCRIBED, plan_of
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 from report_size import stretched
@@ -232,6 +232,7 @@ def test_a_two_hour_title_stays_small_and_keeps_its_worst_moment(delivered):
 
 
 @settings(max_examples=25)
+@example([(5, 1), (9, 0.999999)])
 @given(st.lists(st.tuples(st.floats(0.01, 1e5), st.floats(-0.1, 1)), min_size=1, max_size=4))
 def test_any_figures_can_be_drawn(folder, figures_):
     plan = ladder.Plan.load(folder / "plan.json")

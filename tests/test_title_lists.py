@@ -31,6 +31,7 @@ def found(*inputs):
         "# my titles\r\n\r\n  a.mp4 \r\nsub\\é, b.mp4\r\na.mp4\r\n",
         '"{0}/a.mp4"\r"{0}/sub/é, b.mp4"\r',
         "./a.mp4;;\nsub\n;;\n",
+        "a.mp4\nsub/e\u0301, b.mp4",
         "Path\na.mp4\nsub/é, b.mp4\n",
         'Spring titles,\n\nid,File name\n1,a.mp4\n2,"sub/é, b.mp4"\n,\n',
         "sep=;\ntitle;source\nA;a.mp4\nB;sub/é, b.mp4\n",

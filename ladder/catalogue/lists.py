@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -80,7 +81,8 @@ def _bare(entry: str) -> str:
 
 def _existing(entry: str, folder: Path, place: str) -> str | None:
     bare = _bare(entry)
-    spellings = entry, bare, os.path.expanduser(bare), bare.replace("\\", "/")  # noqa: PTH111 (Path raises on ~nobody)
+    accents = unicodedata.normalize("NFC", bare), unicodedata.normalize("NFD", bare)
+    spellings = entry, bare, *accents, os.path.expanduser(bare), bare.replace("\\", "/")  # noqa: PTH111 (Path raises on ~nobody)
     for spelling in filter(str.strip, dict.fromkeys(spellings)):
         found = [path for path in (folder / spelling, Path(spelling)) if os.path.exists(path)]  # noqa: PTH110
         if len(found) == 2 and not found[0].samefile(found[1]):

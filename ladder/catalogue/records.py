@@ -1,6 +1,7 @@
 """What a batch asks of each title, what it says of it, and what it remembers in the title's folder."""
 
 import hashlib
+import re
 from pathlib import Path
 from typing import Literal, Self
 
@@ -92,11 +93,12 @@ class TitleRecord(Record):
         except OSError:
             return False
         made = self.products if self.sizes else frozenset()
-        return whole and products <= made and self.seen_plan == digest(folder / PLAN)
+        return whole and products <= made and self.seen_plan == plan_digest(folder)
 
 
-def digest(path: Path) -> str | None:
+def plan_digest(folder: Path) -> str | None:
+    """Without the plan's stats, which only tell how much of it came from the cache."""
     try:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
+        return hashlib.sha256(re.sub(rb'"stats": {[^}]*}', b"", (folder / PLAN).read_bytes())).hexdigest()
     except OSError:
         return None

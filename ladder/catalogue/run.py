@@ -12,14 +12,14 @@ from filelock import FileLock, Timeout
 
 from ladder.catalogue.folders import Folders
 from ladder.catalogue.processes import Results, run_locally
-from ladder.catalogue.records import LOCK, BatchResult, Product, TitleResult, digest
+from ladder.catalogue.records import LOCK, BatchResult, Product, TitleResult
 from ladder.catalogue.summary import SIGNATURES, check_summary, remove_summary, write_summary
 from ladder.catalogue.task import Order, Task, failure, versions
 from ladder.catalogue.titles import Finder, Title
 from ladder.config import Config, load_config
 from ladder.config.settings import FILE_SETTINGS
 from ladder.errors import InputError, LadderError
-from ladder.files import StrPath
+from ladder.files import StrPath, digest_of
 from ladder.progress import Progress, silent
 from ladder.workers import Workers
 
@@ -82,7 +82,8 @@ def _order(config: Config, products: frozenset[Product], force: bool, cache_dir:
     files = {name: path for name, path in named.items() if path.is_file()}
     config = config.model_copy(update={name: str(path) for name, path in files.items()})
     installed = versions()
-    settings = repr((config.model_dump_json(exclude_defaults=True), [*map(digest, files.values())], installed))
+    contents = [digest_of(path) for path in files.values()]
+    settings = repr((config.model_dump_json(exclude_defaults=True), contents, installed))
     cache = None if cache_dir is None else Path(cache_dir).resolve()
     return Order(config, products, force, cache, installed, hashlib.sha256(settings.encode()).hexdigest())
 

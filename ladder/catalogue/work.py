@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import ladder
 from ladder.caching import Cache
-from ladder.catalogue.records import LOCK, PLAN, TitleRecord, TitleResult, digest
+from ladder.catalogue.records import LOCK, PLAN, TitleRecord, TitleResult, plan_digest
 from ladder.catalogue.task import Task, failure, versions
 from ladder.errors import InputError, LadderError
 from ladder.media.fingerprint import locate
@@ -47,7 +47,7 @@ def _do_title(task: Task) -> TitleResult:
         record = record.model_copy(update={"sizes": {}})
         _report(task, PLAN)
     result = _result(task, Plan.load(folder / DELIVERED) if record.sizes else plan)
-    done = {"stamp": task.title.stamp, "seen_plan": digest(folder / PLAN), "result": result}
+    done = {"stamp": task.title.stamp, "seen_plan": plan_digest(folder), "result": result}
     record.model_copy(update=done).write(folder)
     return result
 
@@ -62,10 +62,10 @@ def _planned(task: Task, record: TitleRecord) -> tuple[Plan, TitleRecord]:
             return plan, record
     plan = ladder.plan(task.title.source, order.config, cache_dir=order.cache_dir, jobs=task.jobs)
     record.model_copy(update={"settings": "", "result": None}).write(folder)
-    if (found := digest(folder / PLAN)) and found != record.plan:
+    if (found := plan_digest(folder)) and found != record.plan:
         (folder / PLAN).replace(folder / REPLACED_PLAN.format(found[:6]))
     plan.save(folder / PLAN)
-    record = record.model_copy(update={"settings": order.settings, "plan": digest(folder / PLAN), "result": None})
+    record = record.model_copy(update={"settings": order.settings, "plan": plan_digest(folder), "result": None})
     record.write(folder)
     return plan, record
 

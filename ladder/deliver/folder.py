@@ -1,6 +1,5 @@
 """The output folder: whose files are in it, and how finished ones get there."""
 
-import hashlib
 import json
 import os
 import shutil
@@ -13,7 +12,7 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter, ValidationError
 
 from ladder.errors import InputError, LadderError
-from ladder.files import StrPath, check_output, write_text
+from ladder.files import StrPath, check_output, digest_of, write_text
 from ladder.reporting.pages import REPORT, is_page
 
 WORK = ".ladder-unfinished"
@@ -83,7 +82,7 @@ class OutputFolder:
 
     def publish(self, indexes: Sequence[str]) -> None:
         """Move the staged files into place. `indexes`, which say that the rest is whole, go last and in this order."""
-        staged = {self._name(path, self.staging): _digest(path) for path in self.staging.rglob("*") if path.is_file()}
+        staged = {self._name(path, self.staging): digest_of(path) for path in self.staging.rglob("*") if path.is_file()}
         self.check_free(staged)
         stale = self._stale(staged)
         self._write_ledger({name: [*self._ledger.get(name, ()), digest] for name, digest in staged.items()})
@@ -115,7 +114,7 @@ class OutputFolder:
     def _is_ours(self, path: Path) -> bool:
         digests = self._ledger.get(self._name(path, self.path))
         is_report = path.name == REPORT and is_page(path)  # `report` and `batch` write one too
-        return is_report or (digests is not None and _digest(path) in digests)
+        return is_report or (digests is not None and digest_of(path) in digests)
 
     def _read_ledger(self) -> dict[str, list[str]]:
         try:
@@ -136,8 +135,3 @@ class OutputFolder:
     @staticmethod
     def _name(path: Path, root: Path) -> str:
         return path.relative_to(root).as_posix()
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -33,7 +33,7 @@ from ladder.workers import Workers
 CROP = Size(240, 160)
 MOST_PICTURES = 8
 """On a page. They are lossless, and this many of pure noise take 1.3 MB."""
-MOST_PIXELS_DECODED = 300 * 1920 * 1080
+MOST_PIXELS_DECODED, FRAME_OVERHEAD_PIXELS = 300 * 1920 * 1080, 100_000
 """To reach the frame in a source that must be read from its start."""
 
 
@@ -150,7 +150,8 @@ def _rung_frame(folder: Path, rung: Rung, seconds: Fraction) -> av.VideoFrame | 
 
 
 def _source_frame(source: Source, index: int, encodes: Encodes) -> av.VideoFrame:
-    if source.access != "seekable" and (source.timing.skipped + index) * source.size.pixels > MOST_PIXELS_DECODED:
+    to_decode = (source.timing.skipped + index) * (source.size.pixels + FRAME_OVERHEAD_PIXELS)
+    if source.access != "seekable" and to_decode > MOST_PIXELS_DECODED:
         raise InputError("it can only be read from its start, and this frame is far from there")
     with closing(reference_frames(locate(source, encodes.source, encodes.cache), start=index)) as frames:
         return next(frames)

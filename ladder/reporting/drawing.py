@@ -140,7 +140,7 @@ class Chart(leather.Chart):
     def svg(self, frame: Frame, description: str) -> Markup:
         """leather's margins are cut away: the page has its own."""
         margin = round(frame.width * LEATHER_MARGIN / (1 - 2 * LEATHER_MARGIN))
-        root = _element("svg", viewBox=f"{margin - 8} {margin} {frame.width + 24} {frame.height + 4}", role="img")
+        root = _element("svg", viewBox=f"{margin - 8} {margin} {frame.width + 32} {frame.height + 4}", role="img")
         root.attrib |= {"class": f"chart {frame.name}", "aria-label": description}
         _background, drawn = self.to_svg_group(frame.width + 2 * margin, frame.height + 2 * margin)
         root.append(drawn)

@@ -49,7 +49,7 @@ def _chart(view: LadderView) -> Chart:
             )
     chart.add(Dots(2.5), [mark for mark in dots if chart.x.shows(mark.x) and chart.y.shows(mark.y)])
     chart.add(Line("fixed"), fixed)
-    chart.add(Diamonds(), [mark for mark in fixed if chart.y.shows(mark.y)])
+    chart.add(Diamonds(), [mark for mark in fixed if chart.y.shows(min(mark.y, 1 - LEAST_LOSS))])
     _add_gap(chart, view.rows[0])
     chart.add(Dots(6), [*planned, *rungs])
     chart.add(Labels(-9, -9), [mark._replace(style="name", tip="") for mark in rungs])
@@ -59,8 +59,8 @@ def _chart(view: LadderView) -> Chart:
 def _empty_chart(rungs: Sequence[Mark], fixed: Sequence[Mark]) -> Chart:
     """A fixed rung that is all but lossless is left off, or it would squeeze the rest together."""
     rates, losses = zip(*((mark.x, 1 - mark.y) for mark in (*rungs, *fixed)), strict=True)
-    least = max(min(losses), min(1 - mark.y for mark in rungs) / 5, LEAST_LOSS) / 1.2
-    most = max(*losses, 2 * LEAST_LOSS) * 1.4
+    least = max(max(min(losses), min(1 - mark.y for mark in rungs) / 5) / 1.2, LEAST_LOSS)
+    most = max(*losses, 10 * LEAST_LOSS) * 1.4
     return Chart(Scale(min(rates) / 1.9, max(rates) * 1.3, _log), Scale(1 - most, 1 - least, _loss_in_logs))
 
 
@@ -122,4 +122,4 @@ def _log(kbps: float) -> float:
 
 
 def _loss_in_logs(ssim: float) -> float:
-    return -math.log(max(1 - ssim, LEAST_LOSS / 1.3))
+    return -math.log(max(1 - ssim, LEAST_LOSS))

@@ -44,7 +44,8 @@ def _chart(view: LadderView, frame: Frame) -> Chart:
     steps = Steps.of(view, frame.width // PIXELS_PER_STEP)
     chart = _empty_chart(steps, frame)
     worst, foot = view.worst.rung.worst, chart.y.low
-    chart.add(Bands(least_width=3), [Mark(worst.start_s, foot, "worst", until=worst.end_s)])
+    if len(view.plan.keyframes) > 1:
+        chart.add(Bands(least_width=3), [Mark(worst.start_s, foot, "worst", until=worst.end_s)])
     _add_shots_and_samples(chart, view.plan, frame)
     for row, ssims in zip(view.rows, steps.ssims, strict=True):
         corners = [(edge, ssim) for index, ssim in enumerate(ssims) for edge in steps.edges[index : index + 2]]
