@@ -64,8 +64,7 @@ def read_json(path: StrPath, what: str) -> Document:
         values = json.loads(text, object_pairs_hook=_without_repeats)
         _check_depth(values)
     except json.JSONDecodeError as error:
-        cause = "the file ends too early" if error.pos >= len(text.rstrip()) else error.msg.lower().removesuffix(" at")
-        raise InputError(f"{path}, line {error.lineno}: not the JSON of {what}: {cause}") from error
+        raise InputError(f"{path}, line {error.lineno}: not the JSON of {what}: {_json_problem(error)}") from error
     except RecursionError as error:
         raise InputError(f"{path}: {_TOO_DEEP}") from error
     except ValueError as error:
@@ -75,6 +74,15 @@ def read_json(path: StrPath, what: str) -> Document:
 
 _TOO_DEEP = f"values are nested more than {DEEPEST} deep"
 _NOT_UTF8 = "a character here is not UTF-8; save the file as UTF-8"
+
+
+def _json_problem(error: json.JSONDecodeError) -> str:
+    found = error.doc[error.pos : error.pos + 20].partition("\n")[0].strip()
+    if error.pos >= len(error.doc.rstrip()):
+        return "the file ends too early"
+    if found.startswith(("]", "}")) and error.doc[: error.pos].rstrip().endswith(","):
+        return f"there is a comma before the closing {found[0]}"
+    return f"{error.msg.lower().removesuffix(' at')} at {found!r}"
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -44,7 +44,7 @@ def _problem(model: type[BaseModel], error: ErrorDetails) -> str:
         return "this is missing"
     if kind == "value_error":
         return str(error["ctx"]["error"])
-    shown = "a list" if isinstance(found, list | tuple) else "a mapping" if isinstance(found, dict) else repr(found)
+    shown = {list: "a list", tuple: "a list", dict: "a mapping", type(None): "null"}.get(type(found)) or repr(found)
     if kind == "literal_error":
         choices = [choice.strip("'") for choice in re.split(", | or ", error["ctx"]["expected"])]
         return f"{shown} is not allowed; {suggestion(str(found), choices)}"

@@ -98,6 +98,8 @@ def edited(*location, to):
         (lambda text: text.replace('"format": 1,', '"format": 1'), "p.json, line 3: not the JSON of a plan"),
         (lambda text: text.replace('"format": 1,', '"format": 1, "format": 1,'), "format is given twice"),
         (lambda text: text.encode("cp1252", "replace"), "line 4: a character here is not UTF-8"),
+        (lambda text: f"// mine\n{text}", "line 1: not the JSON of a plan: expecting value at '// mine'"),
+        (lambda text: text.rstrip()[:-1] + ",}", "comma"),
         (lambda text: '{"name": "package"}', "this JSON is not a plan"),
         (lambda text: "[" * 100_000, "nested more than 16 deep"),
         (lambda text: "[" * 17 + "]" * 17, "nested more than 16 deep"),

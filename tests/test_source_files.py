@@ -1,5 +1,6 @@
 """Files that are not whole videos, names that are not plain, and sources that change."""
 
+import json
 import os
 import shutil
 import socket
@@ -8,7 +9,7 @@ import zlib
 
 import pytest
 from awkward import H264, MPEG2, made, pattern, plain, source_of
-from support import make_clip, needs_ffmpeg
+from support import make_clip, needs_ffmpeg, run_ladder
 
 import ladder
 from ladder.caching import Cache
@@ -120,6 +121,12 @@ def test_any_name_works_for_a_file_or_a_folder(tmp_path, monkeypatch, name):
     delivered = ladder.Plan.load(f"{name}/delivered.json")
     assert delivered.source.path == str(tmp_path / video)
     assert main(["check", "--", video, f"{name}/{delivered.rungs[0].name}.mp4"]) == 0
+
+
+def test_a_printed_plan_is_utf8_in_any_locale(tmp_path):
+    ascii_locale = os.environ | {"PYTHONIOENCODING": "ascii"}
+    run = run_ladder("plan", small_clip(tmp_path / "é.mp4"), "--json", env=ascii_locale, encoding="utf-8")
+    assert json.loads(run.stdout)["source"]["path"].endswith("é.mp4")
 
 
 def test_a_plan_never_replaces_its_video_or_a_strangers_file(tmp_path, capfd):

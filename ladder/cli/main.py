@@ -1,6 +1,7 @@
 """Parses the command line, runs a verb and turns its errors into one line and an exit status."""
 
 import argparse
+import io
 import os
 import pkgutil
 import signal
@@ -44,6 +45,8 @@ def build_parser() -> Parser:
 def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are small
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # plans and scripts are UTF-8 in any locale
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     try:
         args = build_parser().parse_args(argv)
         status: int = args.run(args)
