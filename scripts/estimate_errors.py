@@ -54,7 +54,7 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a folder in which encodes are kept for the next run")
     args = parser.parse_args()
     errors = defaultdict(list)
-    shares, held = [], []
+    held = []
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.keep or Path(scratch)
         folder.mkdir(exist_ok=True)
@@ -74,14 +74,12 @@ def main() -> None:
                     for figure, log in ((psnr, None), (None, stem.with_suffix(".log")))
                 ]
                 errors[encoder, "native" if box == "native" else "reduced"].append([abs(e.ssim - truth) for e in found])
-                shares.append([abs(each.ssim - truth) / (1 - each.ssim) for each in found])
                 held.append([each.ssim_interval[0] <= truth <= each.ssim_interval[1] for each in found])
     print("| Encoder | Size | Encodes |", " | ".join(KINDS), "|\n" + "| --- " * 7 + "|")
     for (encoder, box), rows in errors.items():
         cells = (f"{np.mean(column):.4f} / {np.max(column):.4f}" for column in np.transpose(rows))
         print(f"| {encoder} | {box} | {len(rows)} |", " | ".join(cells), "|")
-    print("\nError as a share of 1 − SSIM, nine times in ten:", np.quantile(shares, 0.9, axis=0).round(3))
-    print(f"Ranges that held the real SSIM, of {len(held)}:", np.sum(held, axis=0))
+    print(f"\nRanges that held the real SSIM, of {len(held)}:", np.sum(held, axis=0))
 
 
 if __name__ == "__main__":

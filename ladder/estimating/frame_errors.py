@@ -13,6 +13,7 @@ from ladder.pairing import SLACK_FRAMES
 from ladder.quality.ssim import C2, Floats, to_8_bit_scale
 
 LOWEST_THINNED_FPS = 10
+NEARLY_BLANK_SIGMA = 2
 WORST_MSE = 255**2
 
 
@@ -47,9 +48,10 @@ def as_mse(values: ArrayLike, measure: Measure, bit_depth: int) -> Floats:
 
 
 def spread(mse: float, k: Floats) -> FrameErrors:
-    """A title's MSE over its frames, as the σ model spreads a frame's over its windows, so that black gets none."""
+    """A title's MSE over its frames, evenly but for blank ones, which have the highest k and no error."""
     sigma = np.sqrt(np.maximum(1 / k - C2, 0) / 2) + 1e-3  # of the even texture that has this k
-    return FrameErrors(mse * sigma / sigma.mean())
+    shares = np.minimum(sigma, NEARLY_BLANK_SIGMA)
+    return FrameErrors(mse * shares / shares.mean())
 
 
 def from_log(log: ErrorLog, source: Source, encode: Source | None) -> FrameErrors:

@@ -29,13 +29,9 @@ from ladder.workers import Workers
 
 Kind = Literal["average", "per-frame"]
 
-DOUBT: dict[tuple[Kind, bool], float] = {
-    ("average", False): 0.4,
-    ("per-frame", False): 0.4,
-    ("average", True): 0.1,
-    ("per-frame", True): 0.1,
-}
-"""By kind and calibration, the error as a share of 1 − SSIM that nine in ten keep to: scripts/estimate_errors.py."""
+# The interval's half width: shares of the scaling loss and of the coding loss, and a constant.
+# scripts/estimate_errors.py counts how often it holds.
+MARGIN, CALIBRATED_MARGIN = (0.1, 0.5, 0.002), (0.02, 0.1, 0.0005)
 SUSPICIOUS_DB = 3
 
 
@@ -138,7 +134,8 @@ def _estimate(
     scaling, coding = float(scaling_losses[frames].mean()), float(coding_losses.mean())
     if checked:
         given = errors.at(checked.frames)
-        sampled = analysis.k[checked.frames] * (given if errors.in_place else checked.mse)
+        level = 1 if errors.in_place else checked.mse.sum() / (given.sum() + 1e-9)
+        sampled = analysis.k[checked.frames] * given * level
         coding = calibrated_mean(coding_losses, sampled, checked.coding_loss)
         scaling = calibrated_mean(scaling_losses[frames], scaling_losses[checked.frames], checked.scaling_loss)
         said, found = ssim.psnr(given.mean()), ssim.psnr(checked.mse.mean())
@@ -148,8 +145,8 @@ def _estimate(
         notes.append("the source is taken as tone-mapped to SDR; if the encode is HDR, give --keep-hdr")
     if errors.step != 1:
         notes.append(f"the log is taken to have {float(source.fps / errors.step):.5g} frames a second")
-    loss, doubt = scaling + coding, DOUBT[kind, bool(checked)]
-    low, value, high = np.clip(1 - loss * np.array([1 + doubt, 1, 1 - doubt]), 0, 1)
+    margin = np.dot(CALIBRATED_MARGIN if checked else MARGIN, (scaling, coding, 1))
+    low, value, high = np.clip(1 - scaling - coding + np.array([-margin, 0, margin]), 0, 1)
     return Estimate(
         ssim=value,
         ssim_interval=(low, high),
