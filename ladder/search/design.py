@@ -88,7 +88,7 @@ def _costs(model: Model, stretches: Stretches, cells: Cells, sizes: Sequence[Siz
     pixels, steps = np.array([size.pixels for size in sizes]), 2**cells.halved
     frames = stretches.length[:, None] / steps
     bits_per_pixel = 8 * np.exp(model.log_bytes(stretches, cells)) * steps / pixels
-    checks = np.array([check_count(int(length)) for length in stretches.length])[:, None]
+    checks = np.vectorize(check_count)(frames, cells.native)
     at_source = (SCALING * frames + CHECKING * checks) * np.where(cells.native, 0.3, 1)
     at_rung = OPENING + frames * (CODING + CODING_BITS * np.sqrt(bits_per_pixel))
     costs: Floats = at_source * model.title.source.size.pixels + at_rung * pixels

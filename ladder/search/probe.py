@@ -24,7 +24,7 @@ from ladder.search.trial import encode_stretch
 from ladder.search.work import Work
 from ladder.workers import PerThread
 
-FRAMES_PER_CHECK = 10
+FRAMES_PER_CHECK = 12
 
 
 class Probe(NamedTuple):
@@ -49,14 +49,9 @@ class Outcome:
     scored: Scored | None = None
 
 
-def check_count(frames: int) -> int:
-    return min(2 + frames // FRAMES_PER_CHECK, 8)
-
-
-def _checked_frames(probe: Probe, count: int) -> list[int]:
-    """Other probes of the same stretch check other frames, so that their luck evens out."""
-    shift = probe.size.width // 2 + round(probe.crf)
-    return sorted((place + shift) % count for place in spread_frames(count, check_count(count)))
+def check_count(frames: int, is_native: bool) -> int:
+    """How many of a probe's frames are measured exactly. With no scaling to do, that costs little."""
+    return min(frames, (2 if is_native else 1) * (3 + frames // FRAMES_PER_CHECK))
 
 
 class Prober:
@@ -117,7 +112,7 @@ class Prober:
     def _measure(self, probe: Probe) -> Arrays:
         recipe = self._recipe_for(probe.size, probe.crf)
         indices = probe.frames[:: recipe.frame_step]
-        checks = _checked_frames(probe, len(indices))
+        checks = spread_frames(len(indices), check_count(len(indices), probe.size == recipe.source.size))
         kept: dict[int, tuple[av.VideoFrame, av.VideoFrame]] = {}
 
         def scaled_frames() -> Iterator[av.VideoFrame]:
@@ -139,6 +134,7 @@ class Prober:
             descriptors = descriptors or [geometry.describe(reference), geometry.describe(decoded)]
         entry = {
             "frames": np.array([trial.frame_bytes, trial.frame_mse]),
+            "checked": np.array(checks),
             "losses": np.array(losses),
             "descriptors": np.array(descriptors),
         }
@@ -151,7 +147,7 @@ class Prober:
         frame_bytes, mse = entry["frames"]
         step = self._recipe_for(probe.size, probe.crf).frame_step
         estimates = self._title.analysis.k[probe.frames.start : probe.frames.stop : step] * mse
-        coding_loss = calibrated_mean(estimates, estimates[_checked_frames(probe, len(mse))], entry["losses"])
+        coding_loss = calibrated_mean(estimates, estimates[entry["checked"]], entry["losses"])
         bytes_per_frame, k = frame_bytes.sum() / len(probe.frames), estimates.mean() / max(mse.mean(), 1e-9)
         scored = Scored.of(entry["scores"], self._title.metrics) if "scores" in entry else None
         return Outcome(probe, bytes_per_frame, mse.mean(), k, coding_loss, entry["descriptors"], scored)
@@ -160,7 +156,7 @@ class Prober:
         recipe = self._recipe_for(probe.size, probe.crf)
         options = sorted(replace(recipe, mid_title=True).codec_options().items())
         metrics = [(name, metric.version()) for name, metric in self._title.metrics.items()]
-        return "probe", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *metrics
+        return "probed", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *metrics
 
 
 def _pixels(probe: Probe) -> int:

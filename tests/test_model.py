@@ -1,0 +1,67 @@
+"""The parts that planning rests on, each against an independent way to the same answer."""
+
+import av
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import landscape
+
+from ladder.caching import Cache
+from ladder.config import Config
+from ladder.config.values import Size
+from ladder.encoder import find_encoder
+from ladder.media.compare import ScalingLossMeter
+from ladder.media.decoding import reference_frames
+from ladder.media.graph import Chain
+from ladder.media.inspection import inspect
+from ladder.quality.ssim import frame_k
+from ladder.recipe import Recipe, downscale
+from ladder.search.analysis import analyse
+from ladder.search.features import Cells, Stretches
+from ladder.search.process import CELL_TERMS, JITTER, STRETCH_TERMS, Process, cell_terms, stretch_terms
+from ladder.search.trial import encode_stretch
+from ladder.search.work import Work
+from ladder.workers import Workers
+
+
+def test_k_from_a_lattice_is_close_to_k_from_every_window():
+    luma = landscape(1280, 720, seed=3)
+    variances = np.lib.stride_tricks.sliding_window_view(luma, (8, 8))[::4, ::4].var(axis=(2, 3), ddof=1)
+    sigma = np.sqrt(variances + 1e-6)
+    assert frame_k(luma) == pytest.approx((sigma / (2 * variances + 58.5225)).mean() / sigma.mean(), rel=0.01)
+
+
+def test_a_few_exact_frames_give_the_whole_scaling_loss(clip):
+    size, source = Size(416, 234), inspect(clip, Config(), Cache())
+    with Workers(2) as workers:
+        estimated = analyse(source, [size], Work(Cache(), workers)).scaling_loss(size)
+    exact = list(map(ScalingLossMeter(downscale(size)), reference_frames(source)))
+    assert estimated.mean() == pytest.approx(np.mean(exact), rel=0.02)
+
+
+@pytest.mark.parametrize(("name", "tolerance"), [("x264", 0.03), ("x265", 0.08)])
+def test_a_probe_has_the_key_frame_that_it_would_have_in_mid_title(clip, name, tolerance):
+    config, source = Config(), inspect(clip, Config(), Cache())
+    recipe = Recipe(source, find_encoder(name, config), config, Size(256, 144), 1, 30, gop_frames=30)
+    pictures = [frame.to_ndarray() for frame in Chain(recipe.filters()).run(reference_frames(source))][:60]
+    frames = [av.VideoFrame.from_ndarray(picture, format="yuv420p") for picture in pictures]
+    in_title = encode_stretch(recipe, frames, opens_title=True).frame_bytes[30]
+    assert encode_stretch(recipe, frames[30:]).frame_bytes[0] == pytest.approx(in_title, rel=tolerance)
+
+
+@given(st.integers(0, 1000), st.integers(0, 9))
+def test_the_process_agrees_with_the_textbook_formulas(seed, seen):
+    random, count = np.random.default_rng(seed), 12
+    starts, shortness, probed = random.integers(0, [[5], [2], [2]], (3, count)) * 1.0
+    ones = np.ones(count)
+    stretches = Stretches(starts, 48 - 31 * shortness, shortness, probed, random.normal(size=(count, 7)), ones, ones)
+    cells = Cells.of([(random.choice([1, 4, 6]), random.choice([23, 30]), False, 1) for _ in range(count)])
+    variances, residuals = random.uniform(0, 0.01, (len(STRETCH_TERMS), len(CELL_TERMS))), random.normal(size=seen)
+    full = np.einsum("ab,aij,bij->ij", variances, stretch_terms(stretches, stretches), cell_terms(cells, cells))
+    gain = full[:, :seen] @ np.linalg.inv(full[:seen, :seen] + JITTER * np.eye(seen))
+
+    process = Process(variances, stretches[:seen], cells[:seen], residuals)
+    assert process.mean(stretches, cells).diagonal() == pytest.approx(gain @ residuals, abs=1e-6)
+    left = (full - gain @ full[:seen]).diagonal()
+    assert process.sums(stretches, np.eye(count), cells)[1] == pytest.approx(left, abs=1e-6)
