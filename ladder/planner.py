@@ -35,7 +35,7 @@ from ladder.select.sizes import forced_sizes
 from ladder.select.viewing import Viewing
 from ladder.workers import Workers
 
-PRICES = {"fast": 12.0, "balanced": 1.0}
+PRICES = {"fast": 16.0, "balanced": 2.0}
 """See `design.next_probes`."""
 ROUNDS = (3.0, 1.0, 1.0)
 """Each multiplies the price. The first round only knows the prior's ladder, so it spends little."""
@@ -103,7 +103,9 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
         done = [outcome.probe for outcome in outcomes]
         doubts = score_doubts(model, curves, outcomes, limits, rungs)
         budget = min(budget, spent * METRIC_BUDGET) if doubts else budget
-        probes, cost = design.next_probes(model, rungs, done, spent, caution * PRICES[config.effort], doubts, budget)
+        probes, cost = design.next_probes(
+            model, selection, done, spent, caution * PRICES[config.effort], doubts, budget
+        )
         if probes:
             outcomes += prober.run(probes, f"probing, round {number}")
             model, spent = Model(title, prior, outcomes), spent + cost
@@ -131,7 +133,7 @@ def _at_one_crf(curves: Sequence[Curve], selection: Selection, config: Config) -
 def _glimpses(title: Title, outcomes: Sequence[Outcome]) -> list[Probe]:
     """One frame at each reduced size that no probe has shown, so that any rung's geometry can be checked."""
     seen = {title.source.size, *(outcome.probe.size for outcome in outcomes)}
-    start = max((outcome.probe.frames.start for outcome in outcomes), key=lambda start: title.scan.bytes[start])
+    start = max((outcome.probe.frames.start for outcome in outcomes), key=lambda start: title.scan.in_title[0, start])
     return [
         Probe(size, title.encoder.default_crf, range(start, start + 1))
         for size in title.frame_steps

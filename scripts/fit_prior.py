@@ -17,9 +17,10 @@ from ladder.caching import Cache
 from ladder.quality.ssim import Floats
 from ladder.search.features import standardised
 from ladder.search.prior import Expectation, Prior, Table
-from ladder.search.process import CELL_TERMS, JITTER, STRETCH_TERMS, cell_terms, stretch_terms
+from ladder.search.process import CELL_TERMS, JITTER, STRETCH_TERMS, WITHIN_TITLE, cell_terms, stretch_terms
 
-ROUNDS, ROUNDS_PER_FOLD = 24, 3
+ROUNDS, ROUNDS_PER_FOLD = 24, 5
+PRIOR_FREEDOM = 3
 # Standard deviations of the weights before any clip is seen: one factor by stretch feature, one by cell feature.
 FEATURE_SPREAD, FIXED_SPREADS = 0.15, (3.0, 0.15, 0.05, 0.05)
 CELL_SPREADS = np.array([1, 0.6, 0.4, 0.3, 0.15, 0.1, 0.15, 0.15, 0.04, 0.08])
@@ -48,19 +49,25 @@ def fit_expectation(clips: Sequence[Clip], ratios: Sequence[Floats], variances: 
     features = clips[0].basis.shape[1] // len(CELL_SPREADS)
     spreads = [FIXED_SPREADS[0], *[FEATURE_SPREAD] * (features - len(FIXED_SPREADS)), *FIXED_SPREADS[1:]]
     ridge = np.diag(np.outer(spreads, CELL_SPREADS).ravel() ** -2.0)
+    amplitudes = np.ones((len(clips), len(STRETCH_TERMS), 1))
     for _ in range(rounds):
-        precisions = [clip.precision(variances) for clip in clips]
+        precisions = [clip.precision(variances * own) for clip, own in zip(clips, amplitudes, strict=True)]
         weighted = [clip.basis.T @ precision for clip, precision in zip(clips, precisions, strict=True)]
         normals = np.array([rows @ clip.basis for rows, clip in zip(weighted, clips, strict=True)])
         moments = np.array([rows @ ratio for rows, ratio in zip(weighted, ratios, strict=True)])
         normal, moment = ridge + normals.sum(0), moments.sum(0)
-        seen, expected = np.zeros_like(variances), np.zeros_like(variances)
+        seen, expected = np.zeros((2, len(clips), *variances.shape))
         for index, clip in enumerate(clips):
             others = np.linalg.solve(normal - normals[index], moment - moments[index])
             scaled = precisions[index] @ (ratios[index] - clip.basis @ others)
-            seen += clip.by_term(np.outer(scaled, scaled))
-            expected += clip.by_term(precisions[index])
-        variances = variances * np.maximum(seen, 0) / np.maximum(expected, 1e-12)
+            seen[index] = np.maximum(clip.by_term(np.outer(scaled, scaled)), 0) * amplitudes[index]
+            expected[index] = clip.by_term(precisions[index]) * amplitudes[index]
+        variances = variances * seen.sum(0) / np.maximum(expected.sum(0), 1e-12)
+        for terms in WITHIN_TITLE, ~WITHIN_TITLE:  # so that one erratic clip does not set the variances for all
+            found, due = ((table * variances)[:, terms].sum((1, 2)) for table in (seen, expected))
+            own = amplitudes[:, terms][:, 0, 0]
+            own *= ((found + PRIOR_FREEDOM / own) / (due + PRIOR_FREEDOM)) ** 0.5
+            amplitudes[:, terms] = (own / np.exp(np.log(own).mean()))[:, None, None]
     return Expectation(
         weights=_table(np.linalg.solve(normal, moment).reshape(features, -1)), variances=_table(variances)
     )

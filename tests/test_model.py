@@ -55,13 +55,14 @@ def test_the_process_agrees_with_the_textbook_formulas(seed, seen):
     random, count = np.random.default_rng(seed), 12
     starts, shortness, probed = random.integers(0, [[5], [2], [2]], (3, count)) * 1.0
     ones = np.ones(count)
-    stretches = Stretches(starts, 48 - 31 * shortness, shortness, probed, random.normal(size=(count, 7)), ones, ones)
+    stretches = Stretches(
+        starts, 48 - 31 * shortness, shortness, probed, random.normal(size=(count, 7)), ones, ones, ones
+    )
     cells = Cells.of([(random.choice([1, 4, 6]), random.choice([23, 30]), False, 1) for _ in range(count)])
     variances, residuals = random.uniform(0, 0.01, (len(STRETCH_TERMS), len(CELL_TERMS))), random.normal(size=seen)
-    full = np.einsum("ab,aij,bij->ij", variances, stretch_terms(stretches, stretches), cell_terms(cells, cells))
-    gain = full[:, :seen] @ np.linalg.inv(full[:seen, :seen] + JITTER * np.eye(seen))
-
     process = Process(variances, stretches[:seen], cells[:seen], residuals)
+    full = np.einsum("ab,aij,bij->ij", process.variances, stretch_terms(stretches, stretches), cell_terms(cells, cells))
+    gain = full[:, :seen] @ np.linalg.inv(full[:seen, :seen] + JITTER * np.eye(seen))
     assert process.mean(stretches, cells).diagonal() == pytest.approx(gain @ residuals, abs=1e-6)
     left = (full - gain @ full[:seen]).diagonal()
     assert process.sums(stretches, np.eye(count), cells)[1] == pytest.approx(left, abs=1e-6)

@@ -6,10 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 
-def spread_frames(count: int, wanted: int) -> list[int]:
-    """Which of `count` frames to measure: spread out, and of every place in a group of B-frames."""
-    places = (int((sample + 0.5) * count / wanted) for sample in range(wanted))
-    return sorted({min(count - 1, place - place % 4 + (2 + sample) % 4) for sample, place in enumerate(places)})
+def spread_frames(count: int, wanted: int, phase: float = 0.5) -> list[int]:
+    """Which of `count` frames to measure: spread out, and of every place in a group of B-frames.
+
+    Another `phase`, between 0 and 1, gives other frames.
+    """
+    places = (int((sample + phase) * count / wanted) for sample in range(wanted))
+    return sorted(
+        {min(count - 1, place - place % 4 + (round(20 * phase) + sample) % 4) for sample, place in enumerate(places)}
+    )
 
 
 def calibrated_mean(estimates: NDArray[Any], sampled: ArrayLike, exact: ArrayLike) -> float:

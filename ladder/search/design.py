@@ -14,9 +14,13 @@ from ladder.search.model import Model, Sums
 from ladder.search.probe import Probe, check_count
 from ladder.search.process import JITTER, own_stretch_terms, stretch_terms
 from ladder.search.title import Title
+from ladder.select.rivals import Rival, rivals
+from ladder.select.rungs import Selection
 
 # Doubt is the mean over the rungs of their variances, in these units.
-RATE_UNIT, SSIM_UNIT = 0.05, 0.002
+RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.05, 0.002, 0.04
+CLOSE_CONTEST = 0.15  # of bitrate
+LENIENT_LOSS, LENIENCY = 0.05, 0.5
 MOST_PROBES = 160
 
 # Costs, in nanoseconds of a nominal core. Only their ratios matter, and no clock is read, so plans are repeatable.
@@ -38,7 +42,7 @@ def reading_cost(model: Model) -> float:
 
 def next_probes(
     model: Model,
-    rungs: Sequence[tuple[Size, float]],
+    selection: Selection,
     done: Sequence[Probe],
     spent: float,
     price: float,
@@ -49,12 +53,14 @@ def next_probes(
 
     `more_doubts` are other figures with their units. The probes stop before `spent` would pass `budget`.
     """
-    title = model.title
-    ranges = _telling(title)
-    encodes = sorted({(size, _whole(model, crf)) for top, crf in rungs for size in title.frame_steps if size <= top})
+    title, ranges = model.title, _telling(model.title)
+    rungs, contests = [(choice.size, choice.crf) for choice in selection.choices], rivals(selection)
+    contenders = [*rungs, *((rival.size, rival.crf) for rival in contests if rival)]
+    smaller = {(size, _whole(model, crf)) for top, crf in rungs for size in title.frame_steps if size <= top}
+    encodes = sorted(smaller | {(size, _whole(model, crf)) for size, crf in contenders})
     stretches, cells = model.stretches(ranges, probed=True), title.cells(encodes)
     costs = _costs(model, stretches, cells, [size for size, _ in encodes])
-    figures = [*zip(model.sums(rungs), (RATE_UNIT, SSIM_UNIT), strict=True), *more_doubts]
+    figures = [*_figures(model, contenders, contests), *more_doubts]
     doubts = [_Doubt(sums, unit, stretches, cells) for sums, unit in figures]
     chosen: list[Probe] = []
     cost = 0.0
@@ -69,6 +75,22 @@ def next_probes(
         for doubt in doubts:
             doubt.observe(int(stretch), int(cell))
     return Design(chosen, cost)
+
+
+def _figures(
+    model: Model, contenders: Sequence[tuple[Size, float]], contests: Sequence[Rival | None]
+) -> list[tuple[Sums, float]]:
+    """Each rung's bitrate and SSIM, and by how much it beats the size that comes nearest to it on the hull."""
+    rate, loss = model.sums(contenders)
+    own = np.eye(len(contests), len(contenders))
+    by_rate, by_loss = np.zeros((2, *own.shape))
+    for column, (row, rival) in enumerate(((row, rival) for row, rival in enumerate(contests) if rival), len(contests)):
+        by_rate[row, [row, column]] = np.array([1, -1]) * np.exp(-((rival.margin / CLOSE_CONTEST) ** 2)) / HULL_UNIT
+        by_loss[row] = by_rate[row] * rival.log_kbps_per_ssim
+    # Far below SSIM 0.9, users allow an error in proportion.
+    leniency = np.maximum(loss.shares.sum(1) / LENIENT_LOSS, 1) ** LENIENCY
+    mixes = np.vstack([own / RATE_UNIT, by_rate]), np.vstack([own / SSIM_UNIT / leniency, by_loss])
+    return [(sums._replace(mix=mix), 0.5**0.5) for sums, mix in zip((rate, loss), mixes, strict=True)]
 
 
 def _telling(title: Title) -> list[range]:
@@ -100,7 +122,7 @@ class _Doubt:
 
     def __init__(self, sums: Sums, unit: float, stretches: Stretches, cells: Cells) -> None:
         process = sums.process
-        self._scale = process.amplitude / unit**2 / len(sums.cells)
+        self._scale = 1 / unit**2 / len(sums.cells if sums.mix is None else sums.mix)
         self._by_stretches, self._by_cells = stretch_terms(stretches, stretches), process.by_cells(cells, cells)
         self._vectors = process.whitened(stretches, cells)
         self._imagined: list[Floats] = []
@@ -109,6 +131,8 @@ class _Doubt:
         to_stretches = sums.shares @ stretch_terms(sums.gops, stretches)
         before = np.einsum("ars,arc->scr", to_stretches, process.by_cells(sums.cells, cells), optimize=True)
         self._with_rungs = before - self._vectors @ process.sums(sums.gops, sums.shares, sums.cells)[0].T
+        if sums.mix is not None:
+            self._with_rungs = self._with_rungs @ sums.mix.T
 
     def gains(self) -> Floats:
         squares = np.einsum("scr,scr->sc", self._with_rungs, self._with_rungs)

@@ -67,9 +67,11 @@ def describe_stretches(
         means: Floats = (sums[stop] - sums[start]) / length
         return means
 
-    scan_bytes = np.where(is_whole, mean(scan.bytes), mean(scan.head_bytes))
-    scan_loss = np.where(is_whole, mean(analysis.k * scan.mse), mean(analysis.k * scan.head_mse)) + LOSS_FLOOR
-    intra = np.where(is_whole, scan.bytes[start], scan.head_bytes[start])
+    # An exhaustive search also probes GOPs outside the pool.
+    whole = np.where(scan.alone[0] > 0, scan.alone, scan.in_title) if probed else scan.in_title
+    scan_bytes = np.where(is_whole, mean(whole[0]), mean(scan.heads[0]))
+    scan_loss = np.where(is_whole, mean(analysis.k * whole[1]), mean(analysis.k * scan.heads[1])) + LOSS_FLOOR
+    intra = np.where(is_whole, whole[0, start], scan.heads[0, start])
     inter = (scan_bytes * length - intra) / np.maximum(length - 1, 1)
     features = [
         np.log(8 * inter / scan_pixels + BITS_FLOOR),

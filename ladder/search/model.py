@@ -53,9 +53,11 @@ class Sums(NamedTuple):
     shares: Floats
     """A row for each rung: how far its figure moves when a GOP's logarithm does."""
     cells: Cells
+    mix: Floats | None = None
+    """If set, what is in doubt is not each rung's figure but each row of this matrix times all of them."""
 
     def variances(self) -> Floats:
-        return self.process.sums(self.gops, self.shares, self.cells)[1] * self.process.amplitude
+        return self.process.sums(self.gops, self.shares, self.cells)[1]
 
 
 class Model:

@@ -63,9 +63,11 @@ class Pool:
         is_kept = self.head_frames and self.frames_kept(gop.start) and len(gop) > self.head_frames
         return gop[: self.head_frames] if is_kept else None
 
+    def has_whole(self, gop: range) -> bool:
+        return len(gop) <= self.frames_kept(gop.start)
+
     def stretches(self, gops: Sequence[range]) -> list[range]:
-        wholes = [gop for gop in gops if len(gop) <= self.frames_kept(gop.start)]
-        return [*wholes, *filter(None, map(self.head, gops))]
+        return [*filter(self.has_whole, gops), *filter(None, map(self.head, gops))]
 
 
 def _stride(count: int, most: int) -> int:

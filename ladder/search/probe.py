@@ -17,6 +17,7 @@ from ladder.media.encoding import decode_packets
 from ladder.media.graph import Chain
 from ladder.quality.calibration import calibrated_mean, spread_frames
 from ladder.quality.ssim import Floats
+from ladder.search.analysis import GOLDEN_RATIO
 from ladder.search.scoring import Scored, score_trial
 from ladder.search.spool import Spool
 from ladder.search.title import Title
@@ -112,7 +113,9 @@ class Prober:
     def _measure(self, probe: Probe) -> Arrays:
         recipe = self._recipe_for(probe.size, probe.crf)
         indices = probe.frames[:: recipe.frame_step]
-        checks = spread_frames(len(indices), check_count(len(indices), probe.size == recipe.source.size))
+        # Probes of one stretch check different frames, so that their luck evens out.
+        phase = 0.2 + 0.6 * ((probe.size.width + probe.crf) * GOLDEN_RATIO % 1)
+        checks = spread_frames(len(indices), check_count(len(indices), probe.size == recipe.source.size), phase)
         kept: dict[int, tuple[av.VideoFrame, av.VideoFrame]] = {}
 
         def scaled_frames() -> Iterator[av.VideoFrame]:
@@ -156,7 +159,7 @@ class Prober:
         recipe = self._recipe_for(probe.size, probe.crf)
         options = sorted(replace(recipe, mid_title=True).codec_options().items())
         metrics = [(name, metric.version()) for name, metric in self._title.metrics.items()]
-        return "probed", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *metrics
+        return "probe2", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *metrics
 
 
 def _pixels(probe: Probe) -> int:

@@ -8,7 +8,9 @@ from ladder.search.features import Cells, Stretches
 STRETCH_TERMS = ("title", "features", "likeness", "gop", "short", "probe", "this probe")
 CELL_TERMS = ("all", "scale", "crf", "bits per pixel", "nearness", "size", "native", "native crf", "cell", "halved")
 JITTER = 1e-6
-PRIOR_OBSERVATIONS = 4  # how many probes it takes to count as much as the prior, on how erratic a title is
+# A title may differ from the usual one more or less than most do, and so may its GOPs from each other.
+WITHIN_TITLE = np.isin(STRETCH_TERMS, ("likeness", "gop", "this probe"))
+LOG_AMPLITUDES, LOG_AMPLITUDE_SPREAD = np.linspace(-1.6, 2.4, 6), 0.8
 
 
 def stretch_terms(one: Stretches, other: Stretches) -> Floats:
@@ -59,12 +61,11 @@ class Process:
 
     def __init__(self, variances: Floats, stretches: Stretches, cells: Cells, residuals: Floats) -> None:
         self.variances, self._stretches, self._cells = variances, stretches, cells
-        covariance = (stretch_terms(stretches, stretches) * self.by_cells(cells, cells)).sum(0)
-        self._whitening = np.linalg.inv(np.linalg.cholesky(covariance + JITTER * np.eye(len(cells))))
-        white = self._whitening @ residuals
-        self._weights = self._whitening.T @ white
-        self.amplitude = float(PRIOR_OBSERVATIONS + white @ white) / (PRIOR_OBSERVATIONS + len(white))
-        """This title's variance over the usual title's."""
+        terms, jitter = stretch_terms(stretches, stretches) * self.by_cells(cells, cells), JITTER * np.eye(len(cells))
+        amplitudes = _amplitudes(terms[~WITHIN_TITLE].sum(0), terms[WITHIN_TITLE].sum(0) + jitter, residuals)
+        self.variances = variances * amplitudes[:, None]
+        self._whitening = np.linalg.inv(np.linalg.cholesky(np.tensordot(amplitudes, terms, 1) + jitter))
+        self._weights = self._whitening.T @ (self._whitening @ residuals)
 
     def by_cells(self, one: Cells, other: Cells) -> Floats:
         """For each stretch term, what it is multiplied by for each pair of cells."""
@@ -88,3 +89,17 @@ class Process:
         by_stretches = (shares @ stretch_terms(gops, gops) * shares).sum(2)
         before = (by_stretches * self.by_cells(cells, cells).diagonal(axis1=1, axis2=2)).sum(0)
         return vectors, np.maximum(before - np.square(vectors).sum(1), 0)
+
+
+def _amplitudes(between: Floats, within: Floats, residuals: Floats) -> Floats:
+    """For each stretch term, this title's variance over the usual title's, as its probes suggest."""
+    whitening = np.linalg.inv(np.linalg.cholesky(within))
+    # In this basis both covariances are diagonal, so every pair of amplitudes is cheap to try.
+    ratios, basis = np.linalg.eigh(whitening @ between @ whitening.T)
+    logs = np.array(np.meshgrid(LOG_AMPLITUDES, LOG_AMPLITUDES)).reshape(2, -1)
+    variances = np.outer(np.exp(logs[0]), np.maximum(ratios, 0)) + np.exp(logs[1])[:, None]
+    misfit = (np.square(basis.T @ whitening @ residuals) / variances + np.log(variances)).sum(1)
+    misfit += np.square(logs / LOG_AMPLITUDE_SPREAD).sum(0)
+    belief = np.exp((misfit.min() - misfit) / 2)
+    of_title, of_gops = np.exp(logs) @ belief / belief.sum()
+    return np.where(WITHIN_TITLE, of_gops, of_title)

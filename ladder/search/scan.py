@@ -1,10 +1,11 @@
 """The scan: a small, fast encode of every frame, which says how hard each GOP is beside the others."""
 
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, fields
 from functools import cached_property
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,8 @@ from numpy.typing import NDArray
 from ladder.config.encoding import EncodingOptions
 from ladder.config.values import Size
 from ladder.encoder import Encoder
+from ladder.media.codecs import Packet
+from ladder.media.encoding import FrameEncoder
 from ladder.media.error_meters import ErrorMeter, SideDataMeter
 from ladder.media.graph import Chain, Filter, scale
 from ladder.media.source import Source
@@ -30,13 +33,14 @@ from ladder.workers import PerThread
 
 @dataclass(frozen=True)
 class Scan:
-    """Each array has an entry for every frame."""
+    """Each array has a column for every frame."""
 
-    bytes: Floats
-    mse: Floats
-    head_bytes: Floats
-    """For the heads of GOPs in the pool, encoded on their own. Elsewhere 0."""
-    head_mse: Floats
+    in_title: Floats
+    """Bytes and MSE, as two rows."""
+    alone: Floats
+    """The same for GOPs in the pool, encoded on their own as a probe is. Elsewhere 0."""
+    heads: Floats
+    """The same for the pool's heads."""
     key: NDArray[np.bool_]
     cut: NDArray[np.bool_]
     idle: NDArray[np.bool_]
@@ -66,47 +70,85 @@ class _ScanEncoder(Encoder):
         return dict(self._options)
 
 
-def scan(
-    source: Source, rule: GopRule, settings: ScanSettings, pool: Pool, analyser: Analyser, spool: Spool, work: Work
-) -> Scan:
+class Scanning(NamedTuple):
+    """All that a scan depends on."""
+
+    rule: GopRule
+    settings: ScanSettings
+    pool: Pool
+    as_one_stream: bool
+    """x264 spends more on a GOP's last frames when it sees the next GOP coming. A probe misses that; the scan tells."""
+
+
+def scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work: Work) -> Scan:
     """From the cache, or else from the one decode, which also feeds the analysis and fills the spool."""
-    key = "scan", source.identity(), rule, settings, pool
+    key = "scan", source.identity(), how
     entry: dict[str, Any] | None = work.cache.get(key)
     if entry is None:
-        result = _scan(source, rule, settings, pool, analyser, spool, work)
+        result = _scan(source, how, analyser, spool, work)
         entry = {field.name: getattr(result, field.name) for field in fields(result)}
         work.cache.put(key, entry)
     return Scan(**entry)
 
 
-def _scan(
-    source: Source, rule: GopRule, settings: ScanSettings, pool: Pool, analyser: Analyser, spool: Spool, work: Work
-) -> Scan:
+def _scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work: Work) -> Scan:
     size, eight_bit = scan_size(source), source.model_copy(update={"bit_depth": 8})
-    recipe = Recipe(eight_bit, _ScanEncoder(settings), EncodingOptions(), size, 1, 0, rule.longest)
+    recipe = Recipe(eight_bit, _ScanEncoder(how.settings), EncodingOptions(), size, 1, 0, how.rule.longest)
     shrinking = [scale(*size, "area"), Filter("format", {"pix_fmts": eight_bit.pix_fmt})]
     chains: PerThread[None, Chain] = PerThread(lambda _: Chain(shrinking))
-    result = Scan(*np.zeros((4, source.frames), np.float32), *np.zeros((3, source.frames), np.bool_))
+    result = Scan(*np.zeros((3, 2, source.frames), np.float32), *np.zeros((3, source.frames), np.bool_))
+    stream = _Stream(recipe, result.in_title) if how.as_one_stream else None
 
     def noted() -> Iterator[Watched]:
         for index, seen in enumerate(watch(analyser.read(lambda full: chains[None](full)[0]))):
             result.cut[index], result.idle[index] = seen.cut, seen.idle
-            if pool.is_spooled(index):
+            if how.pool.is_spooled(index):
                 spool.add(index, seen.frame)
             yield seen
 
     def encode(gop: Gop) -> int:
         start, frames = gop
-        whole = encode_stretch(recipe, work.workers.until_stopped(frames))
-        result.key[start] = True
-        result.bytes[start : start + len(frames)] = whole.frame_bytes
-        result.mse[start : start + len(frames)] = whole.frame_mse
-        if not (head := pool.head(range(start, start + len(frames)))):
-            return len(frames)
-        short = encode_stretch(recipe, frames[: len(head)])
-        result.head_bytes[start : head.stop], result.head_mse[start : head.stop] = short.frame_bytes, short.frame_mse
-        return len(frames) + len(head)
+        result.key[start], whole = True, range(start, start + len(frames))
+        if stream:
+            stream.add(gop)
+        alone = whole if not stream or how.pool.has_whole(whole) else range(0)
+        head = how.pool.head(whole) or range(0)
+        for table, part in (result.alone, alone), (result.heads, head):
+            if part:
+                trial = encode_stretch(recipe, work.workers.until_stopped(frames[: len(part)]))
+                table[:, start : part.stop] = trial.frame_bytes, trial.frame_mse
+        return len(frames) * bool(stream) + len(alone) + len(head)
 
-    gops = into_gops(noted(), rule)
+    gops = into_gops(noted(), how.rule)
     work.frames_encoded += sum(work.workers.map(encode, gops, ahead=min(work.workers.jobs, 6) + 1))
+    if stream:
+        stream.finish()
+    else:
+        result.in_title[:] = result.alone
     return result
+
+
+class _Stream:
+    """One encoder for the whole title, which the workers feed in turn."""
+
+    def __init__(self, recipe: Recipe, table: Floats) -> None:
+        self._encoder, self._table = FrameEncoder(recipe), table
+        self._turn, self._next_start = threading.Condition(), 0
+
+    def add(self, gop: Gop) -> None:
+        with self._turn:
+            self._turn.wait_for(lambda: self._next_start == gop.start)
+            try:
+                for place, frame in enumerate(gop.frames):
+                    self._note(self._encoder.encode(frame, key=place == 0))
+            finally:
+                self._next_start += len(gop.frames)
+                self._turn.notify_all()
+
+    def finish(self) -> None:
+        packets, self._table[1] = self._encoder.finish()
+        self._note(packets)
+
+    def _note(self, packets: list[Packet]) -> None:
+        for packet in packets:
+            self._table[0, packet.pts] += packet.size

@@ -18,7 +18,7 @@ from ladder.search.features import Cells, Stretches, describe_stretches
 from ladder.search.keyframes import GopRule
 from ladder.search.pool import Pool
 from ladder.search.prior import Prior, ScanSettings
-from ladder.search.scan import Scan, scan, scan_size
+from ladder.search.scan import Scan, Scanning, scan, scan_size
 from ladder.search.spool import Spool
 from ladder.search.work import Work
 from ladder.select.curve import Curve, Timeline
@@ -95,5 +95,5 @@ def read_title(
     pool = Pool.of(source, rule)
     # The usual sizes are measured even if they are not allowed now, so that other limits need no second decode.
     analyser = Analyser(source, sorted({*usual_sizes(source.size), *steps}), work)
-    scanned = scan(source, rule, settings, pool, analyser, spool, work)
+    scanned = scan(source, Scanning(rule, settings, pool, not encoder.codes_gops_alone), analyser, spool, work)
     return Title(source, config, encoder, steps, rule, pool, analyser.result(), scanned)
