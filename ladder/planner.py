@@ -1,8 +1,8 @@
 """Plans a title's ladder: read it once, then probe until the rungs are settled."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from ladder.assembling import Findings, assemble
 from ladder.caching import Cache
@@ -35,11 +35,24 @@ from ladder.select.sizes import forced_sizes
 from ladder.select.viewing import Viewing
 from ladder.workers import Workers
 
-PRICES = {"fast": 16.0, "balanced": 2.0}
-"""See `design.next_probes`."""
-ROUNDS = (3.0, 1.0, 1.0)
-"""Each multiplies the price. The first round only knows the prior's ladder, so it spends little."""
-ROUNDS_FOR_LIMITS = (2.5, 2.5)
+
+class Effort(NamedTuple):
+    price: float
+    """See `design.next_probes`."""
+    most_encodes: float
+    """What the probes for the default ladder may cost, in encodes of the title."""
+
+
+class Round(NamedTuple):
+    """Multiples of the effort's price and of its budget."""
+
+    price: float
+    budget: float
+
+
+EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(5.0, 0.9)}
+ROUNDS = Round(2.5, 0.5), Round(1, 1), Round(1, 1)  # the first only knows the prior's ladder, so it spends little
+ROUNDS_FOR_LIMITS = Round(3, 1.3), Round(3, 1.5)
 METRIC_BUDGET = 1.55
 """What a plan by another metric may spend, over the default ladder's cost. Scoring adds about a fifth to that."""
 
@@ -91,21 +104,21 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
     """The default ladder is settled first, whatever the limits, so that planning with others reuses its probes."""
     config = title.config
     usual = Limits(sizes=config.sizes, max_size=config.max_size, max_fps=config.max_fps)
-    rounds = [(usual, caution) for caution in ROUNDS]
+    rounds = [(usual, this) for this in ROUNDS]
     if any(getattr(config, name) != value for name, value in usual):
-        rounds += [(config, caution) for caution in ROUNDS_FOR_LIMITS]
+        rounds += [(config, this) for this in ROUNDS_FOR_LIMITS]
     outcomes: list[Outcome] = []
     model = Model(title, prior, outcomes)
-    spent, budget = design.reading_cost(model), math.inf
-    for number, (limits, caution) in enumerate(rounds, 1):
+    effort, reading = EFFORTS[config.effort], design.reading_cost(model)
+    spent, metric_budget = reading, 0.0
+    for number, (limits, this) in enumerate(rounds, 1):
         curves, selection = _select(model, outcomes, limits)
         rungs = [(choice.size, choice.crf) for choice in selection.choices]
+        budget = reading + this.budget * effort.most_encodes * design.encoding_cost(model)
+        if doubts := score_doubts(model, curves, outcomes, limits, rungs):
+            budget = metric_budget = metric_budget or spent * METRIC_BUDGET
         done = [outcome.probe for outcome in outcomes]
-        doubts = score_doubts(model, curves, outcomes, limits, rungs)
-        budget = min(budget, spent * METRIC_BUDGET) if doubts else budget
-        probes, cost = design.next_probes(
-            model, selection, done, spent, caution * PRICES[config.effort], doubts, budget
-        )
+        probes, cost = design.next_probes(model, selection, done, spent, this.price * effort.price, doubts, budget)
         if probes:
             outcomes += prober.run(probes, f"probing, round {number}")
             model, spent = Model(title, prior, outcomes), spent + cost

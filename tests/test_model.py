@@ -56,7 +56,7 @@ def test_the_process_agrees_with_the_textbook_formulas(seed, seen):
     starts, shortness, probed = random.integers(0, [[5], [2], [2]], (3, count)) * 1.0
     ones = np.ones(count)
     stretches = Stretches(
-        starts, 48 - 31 * shortness, shortness, probed, random.normal(size=(count, 7)), ones, ones, ones
+        starts, 48 - 31 * shortness, shortness, probed, random.normal(size=(count, 9)), ones, ones, ones
     )
     cells = Cells.of([(random.choice([1, 4, 6]), random.choice([23, 30]), False, 1) for _ in range(count)])
     variances, residuals = random.uniform(0, 0.01, (len(STRETCH_TERMS), len(CELL_TERMS))), random.normal(size=seen)

@@ -28,3 +28,8 @@ def detail_lost(detail: Floats, scale: float) -> Floats:
     shares = np.array([np.interp(scale * WINDOW, KEPT, band) for band in np.eye(len(KEPT))])
     lost: Floats = np.exp(np.log(detail + FLOOR) @ shares)
     return lost
+
+
+def busyness(variances: Floats) -> float:
+    """Grows like the bits that a fine quantiser needs for windows of these variances."""
+    return float(np.log1p(variances.astype(np.float32) / 2).mean())

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import av
@@ -11,7 +12,7 @@ from ladder.config.values import Size
 from ladder.media.compare import ScalingLossMeter
 from ladder.media.pictures import luma
 from ladder.media.source import Source
-from ladder.quality.detail import FLOOR, detail_lost, fine_detail
+from ladder.quality.detail import FLOOR, busyness, detail_lost, fine_detail
 from ladder.quality.ssim import Floats, k_from_variances, sample_windows, window_variances
 from ladder.recipe import downscale
 from ladder.search.work import Work, batched
@@ -32,6 +33,8 @@ class Analysis:
     """For each frame."""
     detail: Floats
     """For each frame, its `fine_detail`."""
+    busyness: Floats
+    """For each frame, the `busyness` of its picture and of its change. The scan is too small to see grain."""
     sampled_losses: dict[Size, Floats]
     """The exact scaling loss of the frames that `sample_frames` names."""
 
@@ -65,7 +68,7 @@ def analyse(source: Source, sizes: Iterable[Size], work: Work) -> Analysis:
 class _Measured(NamedTuple):
     frame: av.VideoFrame
     small: av.VideoFrame
-    k_and_detail: list[float]
+    figures: list[float]
     losses: list[float]
 
 
@@ -74,7 +77,7 @@ class Analyser:
 
     def __init__(self, source: Source, sizes: Iterable[Size], work: Work) -> None:
         self._source, self._work = source, work
-        self._frame_table = self._cached("frames")
+        self._frame_table = self._cached("by frame")
         self._losses = {size: self._cached(size) for size in sizes if size != source.size}
         self._missing = [size for size, losses in self._losses.items() if losses is None]
         self._samples = set(sample_frames(source))
@@ -85,19 +88,19 @@ class Analyser:
         source, work = self._source, self._work
         batches = batched(enumerate(work.decode(source)), BATCH_FRAMES)
         results = work.workers.map(
-            lambda batch: [self._measure(index, frame, shrink) for index, frame in batch],
+            lambda batch: list(self._measure(batch, shrink)),
             batches,
             ahead=min(work.workers.jobs, 6) + 2,
         )
         rows, losses = [], []
         for batch in results:
             for measured in batch:
-                rows.append(np.array(measured.k_and_detail, np.float32).tobytes())
+                rows.append(np.array(measured.figures, np.float32).tobytes())
                 if measured.losses:
                     losses.append(measured.losses)
                 yield measured.frame, measured.small
             work.progress("reading", len(rows), source.frames)
-        self._frame_table = self._stored("frames", np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), -1))
+        self._frame_table = self._stored("by frame", np.frombuffer(b"".join(rows), np.float32).reshape(len(rows), -1))
         for size, column in zip(self._missing, np.array(losses).T, strict=True):
             self._losses[size] = self._stored(size, column)
         self._missing = []
@@ -113,15 +116,18 @@ class Analyser:
         assert self._frame_table is not None
         table = self._frame_table.astype(np.float64)
         losses = {size: losses for size, losses in self._losses.items() if losses is not None}
-        return Analysis(self._source, table[:, 0], table[:, 1:], losses)
+        return Analysis(self._source, table[:, 0], table[:, 1:-2], table[:, -2:], losses)
 
-    def _measure(self, index: int, frame: av.VideoFrame, shrink: Shrink) -> _Measured:
-        windows = sample_windows(luma(frame), self._source.bit_depth)
-        variances = window_variances(windows)
-        losses = [self._meters[size](frame) for size in self._missing] if index in self._samples else []
-        return _Measured(
-            frame, shrink(frame), [k_from_variances(variances, 255), *fine_detail(windows, variances)], losses
-        )
+    def _measure(self, batch: list[tuple[int, av.VideoFrame]], shrink: Shrink) -> Iterator[_Measured]:
+        windows = [sample_windows(luma(frame), self._source.bit_depth) for _, frame in batch]
+        # Batches do not wait for each other, so the first frame borrows the second's change.
+        changes = [window_variances(now - before) for before, now in pairwise(windows)] or [np.zeros(1)]
+        for (index, frame), own, change in zip(batch, windows, [changes[0], *changes], strict=False):
+            variances = window_variances(own)
+            figures = [k_from_variances(variances, 255), *fine_detail(own, variances)]
+            figures += [busyness(variances), busyness(np.minimum(change, variances))]
+            losses = [self._meters[size](frame) for size in self._missing] if index in self._samples else []
+            yield _Measured(frame, shrink(frame), figures, losses)
 
     def _cached(self, name: object) -> Floats | None:
         entry = self._work.cache.get(("analysis", self._source.identity(), name))

@@ -19,12 +19,14 @@ from ladder.select.rungs import Selection
 
 # Doubt is the mean over the rungs of their variances, in these units.
 RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.05, 0.002, 0.04
+TOP_STAKE = 2.0
 CLOSE_CONTEST = 0.15  # of bitrate
 LENIENT_LOSS, LENIENCY = 0.05, 0.5
 MOST_PROBES = 160
 
 # Costs, in nanoseconds of a nominal core. Only their ratios matter, and no clock is read, so plans are repeatable.
 START_UP = 3e8
+LEAST_ENCODING = 1e9  # a title that costs less is allowed the probes of one that costs this
 READING = 2.8  # per pixel of the source, with the scan
 SCALING, CHECKING = 1.3, 2.5  # per pixel of the source
 OPENING, CODING, CODING_BITS = 10.0, 2.0, 75.0  # per pixel of the rung; the last times the root of bits per pixel
@@ -38,6 +40,13 @@ class Design(NamedTuple):
 def reading_cost(model: Model) -> float:
     source = model.title.source
     return START_UP + READING * source.size.pixels * source.frames
+
+
+def encoding_cost(model: Model) -> float:
+    """Of the whole title, once, at its largest size and the usual CRF."""
+    title, size = model.title, max(model.title.frame_steps)
+    gops, cells = model.stretches(title.scan.gops, probed=False), title.cells([(size, title.encoder.default_crf)])
+    return max(float(_costs(model, gops, cells, [size]).sum()), LEAST_ENCODING)
 
 
 def next_probes(
@@ -65,7 +74,11 @@ def next_probes(
     chosen: list[Probe] = []
     cost = 0.0
     while len(done) + len(chosen) < MOST_PROBES:
-        returns = sum(doubt.gains() for doubt in doubts) / costs * (spent + cost + costs <= budget)
+        returns = (
+            sum(doubt.gains() for doubt in doubts)
+            / costs
+            * ((spent + cost + costs <= budget) | (not done and not chosen))
+        )
         stretch, cell = np.unravel_index(np.argmax(returns), costs.shape)
         probe = Probe(*encodes[cell], ranges[stretch])
         if probe in (*done, *chosen) or ((done or chosen) and returns[stretch, cell] * (spent + cost) < price):
@@ -89,7 +102,9 @@ def _figures(
         by_loss[row] = by_rate[row] * rival.log_kbps_per_ssim
     # Far below SSIM 0.9, users allow an error in proportion.
     leniency = np.maximum(loss.shares.sum(1) / LENIENT_LOSS, 1) ** LENIENCY
-    mixes = np.vstack([own / RATE_UNIT, by_rate]), np.vstack([own / SSIM_UNIT / leniency, by_loss])
+    # A top rung's bitrate is the hardest to foresee, and the one that costs most when it is wrong.
+    stakes = np.append(np.ones(len(contests) - 1), TOP_STAKE)[:, None]
+    mixes = np.vstack([own * stakes / RATE_UNIT, by_rate]), np.vstack([own / SSIM_UNIT / leniency, by_loss])
     return [(sums._replace(mix=mix), 0.5**0.5) for sums, mix in zip((rate, loss), mixes, strict=True)]
 
 

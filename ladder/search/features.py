@@ -13,6 +13,7 @@ from ladder.search.scan import Scan
 
 LOSS_FLOOR = 3e-4  # added before a logarithm: differences among smaller losses matter to no one
 BITS_FLOOR = 2e-3  # per pixel, likewise
+BUSYNESS_FLOOR = 0.03
 FEATURE_LIMIT = 3.0  # in standard deviations; past the titles that were learnt from, a trend is not followed
 
 
@@ -81,6 +82,7 @@ def describe_stretches(
         np.log(mean(analysis.k)),
         np.log(mean(analysis.detail[:, 0]) + LOSS_FLOOR),
         np.log(mean(analysis.detail[:, -1]) + LOSS_FLOOR),
+        *(np.log(mean(column) + BUSYNESS_FLOOR) for column in analysis.busyness.T),
     ]
     shortness = np.minimum(np.log(gop_frames / length), 1.5)
     flags = np.full(len(start), float(probed))
