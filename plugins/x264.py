@@ -2,11 +2,20 @@
 
 from types import MappingProxyType
 
+import av
+from av.codec.context import Flags
+
 from ladder.media.codecs import params
 from ladder.media.error_meters import ErrorMeter, SideDataMeter
 from ladder.recipe import Recipe
 
 from .h26x import H26x
+
+
+class _ExactMeter(SideDataMeter):
+    def prepare(self, context: av.VideoCodecContext) -> None:
+        super().prepare(context)
+        context.flags |= Flags.recon_frame  # or B-frames are measured before deblocking, up to 2% too high overall
 
 
 class X264(H26x):
@@ -31,4 +40,4 @@ class X264(H26x):
         return {"x264-params": "cpu-independent=1"}  # or AVX-512 code makes two runs differ slightly
 
     def error_meter(self, recipe: Recipe) -> ErrorMeter:
-        return SideDataMeter()
+        return _ExactMeter()

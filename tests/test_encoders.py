@@ -51,8 +51,7 @@ def keyframes(packets):
 def test_reports_the_error_of_a_decode_and_prints_nothing(name, video, capfd):
     recipe = recipe_of(video, name, rung={"width": 150, "height": 86})
     packets, mse = encode(recipe)
-    assert np.mean(mse) == pytest.approx(np.mean(true_mse(recipe, packets)), rel=0.01)
-    assert mse == pytest.approx(true_mse(recipe, packets), rel=0.1)
+    assert mse == pytest.approx(true_mse(recipe, packets), rel=1e-4)
     assert recipe.encoder.version()
     assert capfd.readouterr() == ("", "")
 
