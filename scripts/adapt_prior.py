@@ -27,6 +27,7 @@ from ladder.search.work import Work
 from ladder.workers import Workers
 
 ROUNDS = 6  # few, because so few probes cannot settle every variance
+FEATURE_SPREADS = {"rate": 0.12, "loss": 0.04}  # encoders differ more in what content costs them than in what it loses
 
 
 def sparse_probes(title: Title, random: np.random.Generator) -> list[Probe]:
@@ -67,7 +68,7 @@ def adapted(samples: Sequence[Samples], base: Prior, config: Config) -> Prior:
     for name in ("rate", "loss"):
         weights, variances = np.array(getattr(base, name).weights), np.array(getattr(base, name).variances)
         left = [getattr(each, name) - clip.basis @ weights.ravel() for each, clip in zip(samples, clips, strict=True)]
-        fitted = fit_expectation(clips, left, variances + variance_table(UNFAMILIAR) / 5, ROUNDS)
+        fitted = fit_expectation(clips, left, variances + variance_table(UNFAMILIAR) / 5, ROUNDS, FEATURE_SPREADS[name])
         update[name] = Expectation(
             weights=(weights + fitted.weights).round(5).tolist(),
             variances=np.maximum(fitted.variances, variances / 2).round(7).tolist(),

@@ -44,10 +44,16 @@ class Clip:
         return (self.by_stretches * matrix.ravel()) @ self.by_cells.T
 
 
-def fit_expectation(clips: Sequence[Clip], ratios: Sequence[Floats], variances: Floats, rounds: int) -> Expectation:
+def fit_expectation(
+    clips: Sequence[Clip],
+    ratios: Sequence[Floats],
+    variances: Floats,
+    rounds: int,
+    feature_spread: float = FEATURE_SPREAD,
+) -> Expectation:
     """Weights by generalised least squares, and variances by the likelihood of each clip under the others' weights."""
     features = clips[0].basis.shape[1] // len(CELL_SPREADS)
-    spreads = [FIXED_SPREADS[0], *[FEATURE_SPREAD] * (features - len(FIXED_SPREADS)), *FIXED_SPREADS[1:]]
+    spreads = [FIXED_SPREADS[0], *[feature_spread] * (features - len(FIXED_SPREADS)), *FIXED_SPREADS[1:]]
     ridge = np.diag(np.outer(spreads, CELL_SPREADS).ravel() ** -2.0)
     amplitudes = np.ones((len(clips), len(STRETCH_TERMS), 1))
     for _ in range(rounds):

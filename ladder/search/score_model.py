@@ -38,7 +38,7 @@ VARIANCES = {
     ("this probe", "all"): 0.002,
 }
 # Doubts, as shares of the scale, that count as much as `design.RATE_UNIT`.
-TARGET_UNIT, HULL_UNIT = 0.002, 0.005
+TARGET_UNIT, HULL_UNIT = 0.0008, 0.003
 
 
 def with_scores(model: Model | Grid, curves: list[Curve], outcomes: Sequence[Outcome]) -> list[Curve]:
