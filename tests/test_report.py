@@ -7,7 +7,7 @@ import shutil
 import av
 import numpy as np
 import pytest
-from encoder_support import DESCRIBED, plan_of
+from encoder_support import DESCRIBED, plan_of, settings_for, stored_frames
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
@@ -260,3 +260,14 @@ def test_the_hull_follows_the_best_curve():
 
 def test_times_round_as_a_clock_does():
     assert [figures.clock(59.96, 1), figures.clock(3599.6), figures.clock(5.25, 2)] == ["1:00.0", "1:00:00", "0:05.25"]
+
+
+@pytest.mark.parametrize("encoder", ["x264", "x265", "svtav1", "vp9"])
+def test_any_frame_of_any_codec_is_found(tmp_path, encoder):
+    video = make_clip(tmp_path / "clip.mp4", 128, 72, 24, fps="60000/1001")
+    plan = plan_of(video, {"fps": "30000/1001"}, {}, **settings_for(encoder))
+    for rung in ladder.encode(plan, tmp_path / "out").rungs:
+        for index, frame in enumerate(stored_frames(tmp_path / "out" / f"{rung.name}.mp4")):
+            found = crops._rung_frame(tmp_path / "out", rung, index / rung.fps)
+            assert found and np.array_equal(found.to_ndarray(), frame.to_ndarray()), index
+    assert [*pictures_in((tmp_path / "out/report.html").read_text(encoding="utf-8"))] == ["the source", "r1", "r0"]

@@ -138,6 +138,7 @@ def _rung_frame(folder: Path, rung: Rung, seconds: Fraction) -> av.VideoFrame | 
         stream = container.streams.video[0]
         assert stream.time_base
         stream.codec_context.thread_count = 1
+        stream.codec_context.open()  # dav1d would keep for good the skip_frame that it was opened with
         pts = round(seconds * stream.time_base.denominator / stream.time_base.numerator)
         container.seek(pts, stream=stream)
         for packet in container.demux(stream):
