@@ -78,6 +78,12 @@ def test_a_peak_that_the_encoder_does_not_cap_is_reported_or_if_the_user_set_it_
     assert buffer_needed(tmp_path / "r0.mp4", 300) <= 303
 
 
+def test_a_missed_target_or_step_is_reported(title, tmp_path):
+    plan = plan_of(title, {"crf": 34}, {}, preset="ultrafast", end=1, target="ssim=0.9999", max_step=1.2)
+    target, step = ladder.encode(plan, tmp_path).notes
+    assert "under the target of 0.9999" in target and "times as much as r0" in step
+
+
 def test_a_mirrored_encode_fails_the_geometry_check(title, tmp_path, monkeypatch):
     monkeypatch.setattr(Recipe, "filters", lambda _: [Filter("hflip")])
     with pytest.raises(ChecksFailed, match="geometry check: the picture is mirrored"):

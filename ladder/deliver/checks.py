@@ -1,6 +1,7 @@
 """What an encoded rung is checked for."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from ladder.config import Config
@@ -93,3 +94,15 @@ def bounds(plan: Plan, planned: Rung, real: Rung, video: StoredVideo, cellular: 
     detail = f"at {maxrate} kbit/s it needs {used:.0%} of its buffer of {bufsize} kbit"
     set_by_user = config.peak_ratio != Config.model_fields["peak_ratio"].default
     yield Bound("peak cap", used, BUFFER_TOLERANCE, detail, set_by_user or plan.recipe(real).encoder.caps_peak)
+
+
+def missed_aims(plan: Plan, real: Sequence[Rung]) -> Iterator[str]:
+    """Where the real figures miss the target or the steps. Those are aims, for which no rung is encoded again."""
+    config, by_name = plan.config, {rung.name: rung for rung in real}
+    top = by_name[plan.rungs[-1].name]
+    if (target := config.target_parts()) and target[0] == "ssim" and round(top.ssim, 4) < target[1]:
+        yield f"{top.name}: its SSIM is {top.ssim:.4f}, under the target of {target[1]:g}"
+    for lower, upper in pairwise(by_name[rung.name] for rung in plan.rungs):
+        step = round(upper.bitrate_kbps / lower.bitrate_kbps, 2)
+        if not (config.min_step or 1) <= step <= (config.max_step or step):
+            yield f"{upper.name}: it spends {step:.2f} times as much as {lower.name}, outside the range of steps"

@@ -9,7 +9,7 @@ from ladder.caching import Cache
 from ladder.config import Config, load_config
 from ladder.deliver.audio import Soundtrack
 from ladder.deliver.audio_choice import audio_notes
-from ladder.deliver.checks import ChecksFailed
+from ladder.deliver.checks import ChecksFailed, missed_aims
 from ladder.deliver.figures import FRAME_TABLE
 from ladder.deliver.folder import DASH_MANIFEST, HLS_MANIFEST, OutputFolder, delivered_names
 from ladder.deliver.inputs import check_together, gather_plans, with_sdr_ladder
@@ -111,8 +111,9 @@ def _write_manifests(package: Package, manifests: Sequence[str], root: Path) -> 
 
 def _delivered_plan(renditions: Sequence[Rendition], delivery: Delivery, stats: Stats, notes: Sequence[str]) -> Plan:
     plan = renditions[0].plan
-    all_notes = (*plan.notes, *notes, *(note for rendition in renditions for note in rendition.notes))
     rungs = tuple(rendition.attempts[-1] for rendition in renditions)
+    breaches = (note for rendition in renditions for note in rendition.notes)
+    all_notes = (*plan.notes, *notes, *breaches, *missed_aims(plan, rungs))
     return plan.model_copy(
         update={"rungs": rungs, "notes": tuple(dict.fromkeys(all_notes)), "stats": stats, "delivery": delivery}
     )

@@ -102,10 +102,12 @@ class _FragmentMuxer:
         start = packets[0].pts or 0
         ticks = start + sum(packet.duration or 0 for packet in packets) - max(start, 0)
         self._fragments += 1
-        # delay_moov writes the edit list that hides B-frame delay and AAC priming.
-        flags = "cmaf+frag_custom+delay_moov+skip_trailer-negative_cts_offsets" + ("+frag_discont" if self.init else "")
+        # delay_moov writes the edit list that hides B-frame delay and AAC priming. FFmpeg 8's own cmaf flag would
+        # force negative composition offsets instead, with which FFmpeg itself shows the picture late.
+        flags = "default_base_moof+frag_custom+delay_moov+skip_trailer" + ("+frag_discont" if self.init else "")
         options = {
             "movflags": flags,
+            "brand": "cmfc",
             "use_editlist": "1",
             "fragment_index": str(self._fragments),
             "video_track_timescale": str(self.timescale),
