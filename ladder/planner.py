@@ -53,6 +53,7 @@ class Round(NamedTuple):
 EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(5.0, 0.9)}
 ROUNDS = Round(2.5, 0.5), Round(1, 1), Round(1, 1)  # the first only knows the prior's ladder, so it spends little
 ROUNDS_FOR_LIMITS = Round(3, 1.3), Round(3, 1.5)
+PER_SHOT = Round(1 / 4, 2)  # each GOP's own figures matter, not only their sums
 METRIC_BUDGET = 1.55
 """What a plan by another metric may spend, over the default ladder's cost. Scoring adds about a fifth to that."""
 
@@ -110,6 +111,8 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
     outcomes: list[Outcome] = []
     model = Model(title, prior, outcomes)
     effort, reading = EFFORTS[config.effort], design.reading_cost(model)
+    if config.per_shot:
+        effort = Effort(effort.price * PER_SHOT.price, effort.most_encodes * PER_SHOT.budget)
     spent, metric_budget = reading, 0.0
     for number, (limits, this) in enumerate(rounds, 1):
         curves, selection = _select(model, outcomes, limits)
@@ -128,7 +131,8 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
 def _select(model: Model | Grid, outcomes: Sequence[Outcome], limits: Limits) -> tuple[list[Curve], Selection]:
     title = model.title
     curves = with_scores(model, [model.curve(size) for size in title.frame_steps], outcomes)
-    curves = [with_shot_offsets(curve, title.config, title.encoder) for curve in curves]
+    if limits is title.config:  # the first rounds do without, so their probes serve any per-shot settings
+        curves = with_shot_offsets(curves, title.by_gop(title.scan.looks), title.config, title.encoder)
     candidates = Candidates.of(curves, CrfScale.of(title.encoder), title.config.peak_ratio)
     if metric := title.metrics.get(limits.metric):
         candidates = candidates.ranked_by(metric.share(candidates.scores[limits.metric]))

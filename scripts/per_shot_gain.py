@@ -90,7 +90,7 @@ def report(plan: Plan, rung: Rung, with_vmaf: bool) -> str:
         return line
     scores = [frame_scores(zip(encodes[i].frames(), encodes[i].references(), strict=True)) for i in (0, 1, -1)]
     for name, figures in (("mean", np.mean(scores, 1)), ("5th percentile", np.percentile(scores, 5, 1))):
-        line += f"; VMAF {name} {figures[-1]:.2f} against {along(rates[-1], rates, figures):.2f}"
+        line += f"; VMAF {name} {figures[-1]:.2f} against {along(rates[-1], rates, figures.tolist()):.2f}"
     return line
 
 

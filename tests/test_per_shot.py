@@ -108,10 +108,12 @@ def random_curve(seed, gops):
     )
 
 
-def allocated(curve, crf, **settings):
+def allocated(curve, crf, looks=None, **settings):
+    """By default the first three GOPs look so bad that the others may all rise."""
+    looks = np.minimum(np.arange(len(curve.scaling_loss)) // 3, 1) * 0.9 if looks is None else looks
     config = load_config(per_shot=True, **settings)
     encoder = find_encoder("x264", config)
-    crfs = rung_gop_crfs(with_shot_offsets(curve, config, encoder), crf, config, encoder)
+    crfs = rung_gop_crfs(with_shot_offsets([curve], looks, config, encoder)[0], crf, config, encoder)
     return np.full(len(curve.scaling_loss), crf) if crfs is None else crfs
 
 
@@ -128,10 +130,17 @@ def test_crfs_save_bits_at_equal_quality_and_starve_no_gop(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_no_other_crfs_give_as_much_for_less(seed):
     curve = random_curve(seed, 3)
-    every = curve.at(27 + np.array(list(product(np.arange(-5, 3.1, 0.5), repeat=3))).T)
-    chosen, mean = curve.at(allocated(curve, 27, peak_ratio=20, max_crf_rise=3)[:, None]), curve.timeline.mean
+    every = curve.at(27 + np.array(list(product(np.arange(-5, 0.6, 0.5), repeat=3))).T)
+    chosen, mean = curve.at(allocated(curve, 27, peak_ratio=20)[:, None]), curve.timeline.mean
     rivals = (mean(every.ssim) >= mean(chosen.ssim) - 1e-12) & (every.ssim.min(0) >= curve.at(27).ssim.min())
     assert mean(every.kbps)[rivals].min() == pytest.approx(mean(chosen.kbps)[0], rel=1e-4)
+
+
+def test_a_gop_that_looks_bad_is_not_starved_whatever_ssim_says():
+    curve = random_curve(0, 12)
+    wanting = int(allocated(curve, 27).argmax())
+    crfs = [allocated(curve, 27, np.where(np.arange(12) == wanting, own, [0.7] * 2 + [0.9] * 10)) for own in (0.9, 0.7)]
+    assert [row[wanting] for row in crfs] == pytest.approx([30, 27.5])
 
 
 @pytest.mark.parametrize("crf", [26, 26.7, 27.5, 28])

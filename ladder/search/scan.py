@@ -22,6 +22,7 @@ from ladder.quality.ssim import Floats
 from ladder.recipe import Recipe
 from ladder.search.analysis import Analyser
 from ladder.search.keyframes import Gop, GopRule, into_gops
+from ladder.search.looks import looks
 from ladder.search.pool import Pool
 from ladder.search.prior import ScanSettings
 from ladder.search.shots import Watched, watch
@@ -41,6 +42,8 @@ class Scan:
     """The same for GOPs in the pool, encoded on their own as a probe is. Elsewhere 0."""
     heads: Floats
     """The same for the pool's heads."""
+    looks: Floats
+    """If key frames follow the pictures, how good its GOP looks, from 0 to 1."""
     key: NDArray[np.bool_]
     cut: NDArray[np.bool_]
     idle: NDArray[np.bool_]
@@ -82,7 +85,7 @@ class Scanning(NamedTuple):
 
 def scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work: Work) -> Scan:
     """From the cache, or else from the one decode, which also feeds the analysis and fills the spool."""
-    key = "scan", source.identity(), how
+    key = "scan", source.identity(), how, [field.name for field in fields(Scan)]
     entry: dict[str, Any] | None = work.cache.get(key)
     if entry is None:
         result = _scan(source, how, analyser, spool, work)
@@ -96,7 +99,8 @@ def _scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work:
     recipe = Recipe(eight_bit, _ScanEncoder(how.settings), EncodingOptions(), size, 1, 0, how.rule.longest)
     shrinking = [scale(*size, "area"), Filter("format", {"pix_fmts": eight_bit.pix_fmt})]
     chains: PerThread[None, Chain] = PerThread(lambda _: Chain(shrinking))
-    result = Scan(*np.zeros((3, 2, source.frames), np.float32), *np.zeros((3, source.frames), np.bool_))
+    tables, by_frame = np.zeros((3, 2, source.frames), np.float32), np.zeros(source.frames, np.float32)
+    result = Scan(*tables, by_frame, *np.zeros((3, source.frames), np.bool_))
     stream = _Stream(recipe, result.in_title) if how.as_one_stream else None
 
     def noted() -> Iterator[Watched]:
@@ -111,12 +115,15 @@ def _scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work:
         result.key[start], whole = True, range(start, start + len(frames))
         if stream:
             stream.add(gop)
-        alone = whole if not stream or how.pool.has_whole(whole) else range(0)
+        is_judged = how.rule.shortest is not None
+        alone = whole if not stream or is_judged or how.pool.has_whole(whole) else range(0)
         head = how.pool.head(whole) or range(0)
         for table, part in (result.alone, alone), (result.heads, head):
             if part:
                 trial = encode_stretch(recipe, work.workers.until_stopped(frames[: len(part)]))
                 table[:, start : part.stop] = trial.frame_bytes, trial.frame_mse
+                if is_judged and part is whole:
+                    result.looks[start : whole.stop] = looks(recipe, trial, frames)
         return len(frames) * bool(stream) + len(alone) + len(head)
 
     gops = into_gops(noted(), how.rule)
