@@ -74,4 +74,4 @@ def _at_equal_slope(curve: Curve, crf: float, steps: Floats, within_room: Mask, 
             low = log_price
         else:
             high, best = log_price, chosen
-    return steps[best] if timeline.mean(spent[gops, best] - kbps) < 0 else np.zeros(len(kbps))
+    return steps[best]
