@@ -1,5 +1,6 @@
 """Key frames that follow the pictures, and a CRF for each GOP."""
 
+import subprocess
 from fractions import Fraction
 from itertools import combinations, pairwise, product
 
@@ -14,6 +15,7 @@ from support import ffmpeg_ssim, ffprobe_kbps, landscape, needs_ffmpeg
 import ladder
 from ladder.config import load_config
 from ladder.config.values import Size
+from ladder.deliver import timeline
 from ladder.encoder import find_encoder
 from ladder.search import pool
 from ladder.search.keyframes import GopRule, cheapest_starts, into_gops
@@ -180,6 +182,33 @@ def test_the_delivered_rungs_beat_one_crf_on_even_gops(video, plan, tmp_path):
     ladder.encode(plan.model_copy(update={"rungs": rungs, "keyframes": tuple(range(0, FRAMES, 48))}), tmp_path / "even")
     even = [(ffmpeg_ssim(file, video), ffprobe_kbps(file)) for file in sorted((tmp_path / "even").glob("*.mp4"))]
     assert ffprobe_kbps(files[0]) < 0.95 * np.interp(ffmpeg_ssim(files[0], video), *zip(*even, strict=True))
+
+
+def gop_bytes(file, plan):
+    return np.add.reduceat([packet.size for packet in stored_packets(file)], plan.keyframes)
+
+
+@needs_ffmpeg
+def test_the_script_gives_each_gop_the_bytes_that_its_crf_gives_alone(video, plan, tmp_path):
+    crfs = (26, 32, 26, 32, 26)
+    rung = plan.rungs[-1].model_copy(update={"crf": 29, "gop_crf": crfs, "maxrate_kbps": 9000, "bufsize_kbps": 18000})
+    plain = [rung.model_copy(update={"name": f"crf{crf}", "crf": crf, "gop_crf": None}) for crf in (26, 32)]
+    ladder.export(plan.model_copy(update={"rungs": (rung, *plain)}), "ffmpeg", tmp_path / "encode.sh")
+    subprocess.run(["sh", tmp_path / "encode.sh", tmp_path], check=True, capture_output=True)
+    fine, coarse, varied = (gop_bytes(tmp_path / f"{other.name}.mp4", plan) for other in (*plain, rung))
+    assert (fine > 1.2 * coarse).all()
+    assert varied == pytest.approx(np.where(np.equal(crfs, 26), fine, coarse), rel=0.1)
+
+
+def test_the_peak_cap_holds_where_chunks_and_shots_join(plan, tmp_path, monkeypatch):
+    monkeypatch.setattr(timeline, "CHUNK_SECONDS", 2)
+    cap = round(plan.rungs[-1].bitrate_kbps)
+    limits = {"gop_crf": (18, 30, 16, 16, 18), "maxrate_kbps": cap, "bufsize_kbps": 2 * cap}
+    rung = plan.rungs[-1].model_copy(update=limits)
+    ladder.encode(plan.model_copy(update={"rungs": (rung,)}), tmp_path / "out")
+    packets = sorted(stored_packets(tmp_path / "out" / f"{rung.name}.mp4"), key=lambda packet: packet.dts)
+    ahead = np.cumsum([0] + [packet.size / 125 - cap / 24 for packet in packets])
+    assert cap < (ahead - np.minimum.accumulate(ahead)).max() <= 2 * cap
 
 
 @pytest.mark.parametrize(

@@ -51,11 +51,20 @@ def print_plan(plan: "ladder.Plan") -> None:
     say(f"{source.name}: {source.size}, {float(source.fps):.5g} fps, {source.frames} frames, {source.duration_s:.1f} s")
     for decision in source.decisions:
         say(f"  {decision}")
+    if plan.config.per_shot:
+        say(f"  {_per_shot_summary(plan)}")
     metrics = list(plan.rungs[-1].scores)
     header = ["rung", "size", "fps", "CRF", "kbit/s", "SSIM", "worst", "PSNR", *map(str.upper, metrics), "MSIQ", "why"]
     print_table(header, [_row(rung, metrics) for rung in reversed(plan.rungs)], left=(0, len(header) - 1))
     if plan.comparison:
         print_comparison(plan.comparison)
+
+
+def _per_shot_summary(plan: "ladder.Plan") -> str:
+    seconds = [len(gop) / float(plan.source.fps) for gop in plan.gops()]
+    offsets = [crf - rung.crf for rung in plan.rungs for crf in rung.gop_crf or ()]
+    crfs = f"CRFs from {min(offsets):+.1f} to {max(offsets):+.1f} around the rung's" if offsets else "one CRF a rung"
+    return f"per shot: {len(seconds)} key frames, at most {max(seconds):.2f} s apart; {crfs}"
 
 
 def _row(rung: "ladder.Rung", metrics: list[str]) -> list[str]:
