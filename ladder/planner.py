@@ -14,13 +14,14 @@ from ladder.files import StrPath
 from ladder.media.inspection import inspect
 from ladder.metric import find_metrics
 from ladder.progress import Progress, silent
+from ladder.recipe import check_depth
 from ladder.schema import Plan, Stats
 from ladder.search import design
 from ladder.search.grid import Grid, grid_probes
 from ladder.search.model import Model
 from ladder.search.prior import Prior
 from ladder.search.probe import Outcome, Probe, Prober
-from ladder.search.score_model import score_doubts, with_scores
+from ladder.search.score_model import score_doubts, wary_of_unscored, with_scores
 from ladder.search.spool import Spool
 from ladder.search.title import Title, read_title
 from ladder.search.work import Work
@@ -54,8 +55,8 @@ EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(5.0, 0.9)}
 ROUNDS = Round(2.5, 0.5), Round(1, 1), Round(1, 1)  # the first only knows the prior's ladder, so it spends little
 ROUNDS_FOR_LIMITS = Round(3, 1.3), Round(3, 1.5)
 PER_SHOT = Round(1 / 4, 2)  # each GOP's own figures matter, not only their sums
-METRIC_BUDGET = 1.55
-"""What a plan by another metric may spend, over the default ladder's cost. Scoring adds about a fifth to that."""
+ROUNDS_FOR_METRICS = Round(1, 1.25), Round(1, 1.55), Round(1, 1.85)
+"""Their budgets are multiples of what the default ladder cost. Each round starts nearer to the target."""
 
 
 def plan(
@@ -72,6 +73,7 @@ def plan(
     (encoder, prior, market), cache = check_settings(config), Cache(cache_dir)
     work = Work(cache, Workers(jobs), progress)
     source = inspect(video, config, cache)
+    check_depth(source, encoder)
     with Spool(source, cache.folder) as spool, work.workers:
         title = read_title(source, config, encoder, prior.scan, spool, work)
         prober = Prober(title, spool, work)
@@ -97,7 +99,7 @@ def check_settings(config: Config) -> tuple[Encoder, Prior, Market]:
 
 
 def _whole_grid(title: Title, prober: Prober) -> tuple[Grid, list[Outcome]]:
-    outcomes = prober.run(grid_probes(title), "encoding the grid")
+    outcomes = prober.run(grid_probes(title), "encoding the grid", scored=True)
     return Grid(title, outcomes), outcomes
 
 
@@ -107,23 +109,26 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
     usual = Limits(sizes=config.sizes, max_size=config.max_size, max_fps=config.max_fps)
     rounds = [(usual, this) for this in ROUNDS]
     if any(getattr(config, name) != value for name, value in usual):
-        rounds += [(config, this) for this in ROUNDS_FOR_LIMITS]
+        rounds += [(config, this) for this in (ROUNDS_FOR_METRICS if title.metrics else ROUNDS_FOR_LIMITS)]
     outcomes: list[Outcome] = []
     model = Model(title, prior, outcomes)
     effort, reading = EFFORTS[config.effort], design.reading_cost(model)
     if config.per_shot:
         effort = Effort(effort.price * PER_SHOT.price, effort.most_encodes * PER_SHOT.budget)
-    spent, metric_budget = reading, 0.0
+    spent, usual_cost = reading, 0.0
     for number, (limits, this) in enumerate(rounds, 1):
         curves, selection = _select(model, outcomes, limits)
         rungs = [(choice.size, choice.crf) for choice in selection.choices]
         budget = reading + this.budget * effort.most_encodes * design.encoding_cost(model)
         if doubts := score_doubts(model, curves, outcomes, limits, rungs):
-            budget = metric_budget = metric_budget or spent * METRIC_BUDGET
-        done = [outcome.probe for outcome in outcomes]
-        probes, cost = design.next_probes(model, selection, done, spent, this.price * effort.price, doubts, budget)
+            usual_cost = usual_cost or spent
+            budget = this.budget * usual_cost
+        done = [outcome.probe for outcome in outcomes if outcome.scored or not doubts]
+        price, top_only = this.price * effort.price, bool(doubts) and limits.metric not in title.metrics
+        probes, cost = design.next_probes(model, selection, done, spent, price, doubts, budget, top_only)
         if probes:
-            outcomes += prober.run(probes, f"probing, round {number}")
+            outcomes = [outcome for outcome in outcomes if outcome.probe not in probes]  # it is run again to be scored
+            outcomes += prober.run(probes, f"probing, round {number}", scored=bool(doubts))
             model, spent = Model(title, prior, outcomes), spent + cost
     return model, outcomes
 
@@ -136,6 +141,7 @@ def _select(model: Model | Grid, outcomes: Sequence[Outcome], limits: Limits) ->
     candidates = Candidates.of(curves, CrfScale.of(title.encoder), title.config.peak_ratio)
     if metric := title.metrics.get(limits.metric):
         candidates = candidates.ranked_by(metric.share(candidates.scores[limits.metric]))
+    candidates = wary_of_unscored(candidates, title, outcomes)
     ceiling, forced = bitrate_ceiling(limits, title.source), forced_sizes(title.source.size, limits)
     return curves, choose_rungs(candidates, limits, ceiling, forced)
 

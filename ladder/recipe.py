@@ -36,6 +36,13 @@ def downscale(size: Size) -> Filter:
     return scale(size.width, size.height, "lanczos")
 
 
+def check_depth(source: Source, encoder: Encoder) -> None:
+    if source.bit_depth > 8 and not encoder.supports_hdr:
+        raise InputError(
+            f"the encoder {encoder.codec} is for 8 bits only; choose another, or leave out keep_hdr and bit_depth"
+        )
+
+
 @dataclass(frozen=True)
 class Recipe:
     source: Source
@@ -63,8 +70,7 @@ class Recipe:
 
     def __post_init__(self) -> None:
         encoder = self.encoder
-        if self.source.bit_depth > 8 and not encoder.supports_hdr:
-            raise InputError(f"the encoder {encoder.codec} is for 8 bits only, and cannot keep 10 bits or HDR")
+        check_depth(self.source, encoder)
         if self.zones and not encoder.supports_zones:
             raise InputError(f"the encoder {encoder.codec} cannot change its CRF from shot to shot")
         if self.two_pass_kbps and not encoder.supports_two_pass:

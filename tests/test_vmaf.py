@@ -69,6 +69,13 @@ def test_a_hull_on_vmaf_rises_and_comes_the_same_from_the_cache(video):
     assert (again.rungs, again.stats.frames_encoded) == (plan.rungs, 0)
 
 
+def test_a_target_reuses_the_default_plans_probes(video, tmp_path):
+    cold = ladder.plan(video, target="vmaf=93", cache_dir=tmp_path / "other")
+    first, warm = ladder.plan(video), ladder.plan(video, target="vmaf=93")
+    assert warm.rungs == cold.rungs
+    assert warm.stats.frames_encoded == cold.stats.frames_encoded - first.stats.frames_encoded
+
+
 def test_a_target_out_of_reach_says_so(video):
     plan = ladder.plan(video, target="vmaf=99", max_bitrate=40)
     assert plan.rungs[-1].scores["vmaf"] < 99

@@ -13,6 +13,7 @@ from ladder.search.features import Cells, Stretches
 from ladder.search.model import Model, Sums
 from ladder.search.probe import Probe, check_count
 from ladder.search.process import JITTER, own_stretch_terms, stretch_terms
+from ladder.search.scoring import scored_count
 from ladder.search.title import Title
 from ladder.select.rivals import Rival, rivals
 from ladder.select.rungs import Selection
@@ -28,7 +29,7 @@ MOST_PROBES = 160
 START_UP = 3e8
 LEAST_ENCODING = 1e9  # a title that costs less is allowed the probes of one that costs this
 READING = 2.8  # per pixel of the source, with the scan
-SCALING, CHECKING = 1.3, 2.5  # per pixel of the source
+SCALING, CHECKING, SCORING = 1.3, 2.5, 26.0  # per pixel of the source
 OPENING, CODING, CODING_BITS = 10.0, 2.0, 75.0  # per pixel of the rung; the last times the root of bits per pixel
 
 
@@ -57,18 +58,26 @@ def next_probes(
     price: float,
     more_doubts: Sequence[tuple[Sums, float]] = (),
     budget: float = math.inf,
+    top_only: bool = False,
 ) -> Design:
     """A probe is worth it if, at its rate of return, doubling all that was spent would remove `price` of doubt.
 
-    `more_doubts` are other figures with their units. The probes stop before `spent` would pass `budget`.
+    `more_doubts` are a metric's figures with their units, for which the probes are scored. The probes stop before
+    `spent` would pass `budget`. With `top_only` they all have the top rung's size and CRF.
     """
     title, ranges = model.title, _telling(model.title)
     rungs, contests = [(choice.size, choice.crf) for choice in selection.choices], rivals(selection)
     contenders = [*rungs, *((rival.size, rival.crf) for rival in contests if rival)]
     smaller = {(size, _whole(model, crf)) for top, crf in rungs for size in title.frame_steps if size <= top}
     encodes = sorted(smaller | {(size, _whole(model, crf)) for size, crf in contenders})
+    if top_only:
+        encodes = [(size, _whole(model, crf)) for size, crf in rungs[-1:]]
     stretches, cells = model.stretches(ranges, probed=True), title.cells(encodes)
     costs = _costs(model, stretches, cells, [size for size, _ in encodes])
+    if more_doubts:
+        pixels = title.source.size.pixels
+        counts = np.vectorize(scored_count)(stretches.length[:, None], [size.pixels / pixels for size, _ in encodes])
+        costs = costs + SCORING * pixels * (counts + 1)
     figures = [*_figures(model, contenders, contests), *more_doubts]
     doubts = [_Doubt(sums, unit, stretches, cells) for sums, unit in figures]
     chosen: list[Probe] = []

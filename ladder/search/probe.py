@@ -1,6 +1,6 @@
 """Probes: trial encodes of a stretch, scored from the encoder's own MSE and a few exactly measured frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -15,6 +15,7 @@ from ladder.config.values import Size
 from ladder.media.compare import SsimMeter
 from ladder.media.encoding import decode_packets
 from ladder.media.graph import Chain
+from ladder.metric import Metric
 from ladder.quality.calibration import calibrated_mean, spread_frames
 from ladder.quality.ssim import Floats
 from ladder.search.analysis import GOLDEN_RATIO
@@ -67,14 +68,16 @@ class Prober:
         )
         self._meters: PerThread[Size, SsimMeter] = PerThread(lambda _: SsimMeter())
 
-    def run(self, probes: Sequence[Probe], stage: str) -> list[Outcome]:
-        work = self._work
-        found = {probe: entry for probe in probes if (entry := work.cache.get(self._key(probe)))}
+    def run(self, probes: Sequence[Probe], stage: str, scored: bool = False) -> list[Outcome]:
+        """If `scored`, the title's metric plugins score a few frames of each."""
+        work, metrics = self._work, self._title.metrics if scored else {}
+        found = {probe: entry for probe in probes if (entry := work.cache.get(self._key(probe, metrics)))}
         missing = [probe for probe in probes if probe not in found]
         done, total = 0, sum(map(_pixels, missing))
         for batch in self._spooled(missing):
             batch.sort(key=_pixels, reverse=True)  # no core is left alone with a long one at the end
-            for probe, entry in zip(batch, work.workers.map(self._measure, batch, ahead=len(batch)), strict=True):
+            entries = work.workers.map(lambda probe: self._measure(probe, metrics), batch, ahead=len(batch))
+            for probe, entry in zip(batch, entries, strict=True):
                 found[probe] = entry
                 work.frames_encoded += entry["frames"].shape[1]
                 done += _pixels(probe)
@@ -110,7 +113,7 @@ class Prober:
         frames = set(chain(*title.pool.stretches(title.scan.gops), *(probe.frames for probe in waiting)))
         return frames if len(frames) <= self._spool.capacity else set()
 
-    def _measure(self, probe: Probe) -> Arrays:
+    def _measure(self, probe: Probe, metrics: Mapping[str, Metric]) -> Arrays:
         recipe = self._recipe_for(probe.size, probe.crf)
         indices = probe.frames[:: recipe.frame_step]
         # Probes of one stretch check different frames, so that their luck evens out.
@@ -141,9 +144,9 @@ class Prober:
             "losses": np.array(losses),
             "descriptors": np.array(descriptors),
         }
-        if metrics := self._title.metrics:
+        if metrics:
             entry["scores"] = score_trial(metrics.values(), recipe, trial, lambda place: self._spool[indices[place]])
-        self._work.cache.put(self._key(probe), entry)
+        self._work.cache.put(self._key(probe, metrics), entry)
         return entry
 
     def _outcome(self, probe: Probe, entry: Arrays) -> Outcome:
@@ -155,11 +158,11 @@ class Prober:
         scored = Scored.of(entry["scores"], self._title.metrics) if "scores" in entry else None
         return Outcome(probe, bytes_per_frame, mse.mean(), k, coding_loss, entry["descriptors"], scored)
 
-    def _key(self, probe: Probe) -> object:
+    def _key(self, probe: Probe, metrics: Mapping[str, Metric]) -> object:
         recipe = self._recipe_for(probe.size, probe.crf)
         options = sorted(replace(recipe, mid_title=True).codec_options().items())
-        metrics = [(name, metric.version()) for name, metric in self._title.metrics.items()]
-        return "probe2", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *metrics
+        named = [(name, metric.version()) for name, metric in metrics.items()]
+        return "probe2", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *named
 
 
 def _pixels(probe: Probe) -> int:

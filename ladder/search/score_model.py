@@ -18,6 +18,7 @@ from ladder.search.model import MOST_GOPS_SUMMED, Model, Sums, variance_table
 from ladder.search.probe import Outcome
 from ladder.search.process import Process
 from ladder.search.title import Title
+from ladder.select.candidates import Candidates
 from ladder.select.curve import Curve
 
 SHORTFALL_FLOOR, LOSS_FLOOR = 0.12, 0.002  # added before the logarithms
@@ -26,7 +27,7 @@ USUAL_X264_CRF = 33
 VARIANCES = {
     ("title", "all"): 0.04,
     ("title", "scale"): 0.01,
-    ("title", "crf"): 0.006,
+    ("title", "crf"): 0.025,
     ("title", "nearness"): 0.004,
     ("title", "native"): 0.002,
     ("title", "halved"): 0.004,
@@ -39,6 +40,7 @@ VARIANCES = {
 }
 # Doubts, as shares of the scale, that count as much as `design.RATE_UNIT`.
 TARGET_UNIT, HULL_UNIT = 0.0008, 0.003
+UNTRIED_MARGIN = 0.015
 
 
 def with_scores(model: Model | Grid, curves: list[Curve], outcomes: Sequence[Outcome]) -> list[Curve]:
@@ -49,6 +51,17 @@ def with_scores(model: Model | Grid, curves: list[Curve], outcomes: Sequence[Out
         else:
             curves = _ScoreModel(model, name, curves, outcomes).curves
     return curves
+
+
+def wary_of_unscored(candidates: Candidates, title: Title, outcomes: Sequence[Outcome]) -> Candidates:
+    """A target moves to a size that no scored probe has tried only for a clear gain, since the gain may be an error."""
+    tried = {outcome.probe.size for outcome in outcomes if outcome.scored}
+    untried = np.array([[bool(tried) and size not in tried] for size in candidates.sizes])
+    lowered = {
+        name: candidates.scores[name] - untried * UNTRIED_MARGIN * (metric.best - metric.worst)
+        for name, metric in title.metrics.items()
+    }
+    return replace(candidates, scores={**candidates.scores, **lowered})
 
 
 def score_doubts(
@@ -110,7 +123,7 @@ class _ScoreModel:
         title = model.title
         self._model, self._name = model, name
         self._gops = model.stretches(title.scan.gops, probed=False)
-        guess = _Guess(title, name, curves)
+        guess, outcomes = _Guess(title, name, curves), [outcome for outcome in outcomes if outcome.scored]
         self._process = Process(
             variance_table(VARIANCES),
             model.stretches([outcome.probe.frames for outcome in outcomes], probed=True),

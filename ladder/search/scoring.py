@@ -16,7 +16,7 @@ from ladder.search.analysis import GOLDEN_RATIO
 from ladder.search.trial import Trial
 
 FEWEST, MOST = 2, 10
-SHARE_AT_FULL_SIZE = 0.4  # of a probe's frames; a smaller size is cheaper to encode, but no cheaper to score
+SHARE_AT_FULL_SIZE = 0.6  # of a probe's frames; a smaller size is cheaper to encode, but no cheaper to score
 
 
 class Scored(NamedTuple):
@@ -31,10 +31,14 @@ class Scored(NamedTuple):
         return cls(loss, dict(zip(metrics, scores, strict=True)))
 
 
+def scored_count(frames: float, share_of_pixels: float) -> int:
+    return int(min(max(SHARE_AT_FULL_SIZE * share_of_pixels**0.5 * frames, FEWEST), MOST))
+
+
 def scored_frames(count: int, share_of_pixels: float) -> list[int]:
     """Spread out, out of step with any pattern of frame types, and with both neighbours in the probe if possible."""
     inner = range(1, count - 1) or range(count)
-    wanted = min(int(np.clip(SHARE_AT_FULL_SIZE * share_of_pixels * count, FEWEST, MOST)), len(inner))
+    wanted = min(scored_count(count, share_of_pixels), len(inner))
     places = np.arange(wanted) + (0.5 + np.arange(wanted) * GOLDEN_RATIO) % 1
     return sorted({inner[int(place * len(inner) / wanted)] for place in places})
 
