@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -24,6 +25,21 @@ def start(verb: str, video: Path, folder: str) -> "subprocess.Popen[str]":
     return subprocess.Popen(
         argv, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True
     )
+
+
+def running_at_a_random_moment(
+    verb: str, video: Path, folder: str, seconds: float, moments: random.Random
+) -> "tuple[subprocess.Popen[str], float]":
+    """A run that ends before its moment does not count."""
+    while True:
+        run, moment = start(verb, video, folder), moments.uniform(0, seconds)
+        try:
+            run.communicate(timeout=moment)
+        except subprocess.TimeoutExpired:
+            return run, moment
+        seconds = moment
+        for made in Path(folder).iterdir():
+            shutil.rmtree(made)
 
 
 def outputs(folder: str) -> dict[str, object]:
@@ -76,8 +92,7 @@ def main() -> int:
     for verb, sent in islice(cycle(product(VERBS, SIGNALS)), args.runs):
         right, seconds = undisturbed[verb]
         with tempfile.TemporaryDirectory() as folder:
-            run = start(verb, args.video, folder)
-            time.sleep(moment := moments.uniform(0, seconds))
+            run, moment = running_at_a_random_moment(verb, args.video, folder, seconds, moments)
             began = time.monotonic()
             run.send_signal(sent)
             errors = run.communicate()[1]

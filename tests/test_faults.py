@@ -7,13 +7,16 @@ import resource
 import signal
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from support import make_clip, run_ladder
 
 import ladder
+from ladder import planner
+from ladder.search import probe
+from ladder.workers import Workers
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +51,22 @@ def test_a_stopped_plan_leaves_no_output_and_the_next_run_reuses_its_work(undist
     again = ladder.plan(video)
     assert again.rungs == undisturbed.rungs
     assert again.stats.frames_encoded <= undisturbed.stats.frames_encoded - undisturbed.source.frames
+
+
+def test_a_probe_stops_while_its_encoder_is_being_flushed(undisturbed, monkeypatch):
+    """x264 holds back 40 frames, which take seconds at 1080p."""
+    workers, finished = Workers(1), []
+
+    def encode_stretch(recipe, frames, *args, real=probe.encode_stretch):
+        frames = list(frames)
+        workers._stopping.set()
+        finished.append(real(recipe, frames, *args))
+
+    monkeypatch.setattr(planner, "Workers", lambda jobs: workers)
+    monkeypatch.setattr(probe, "encode_stretch", encode_stretch)
+    with pytest.raises(CancelledError):
+        ladder.plan(undisturbed.source.path)
+    assert not finished
 
 
 def test_four_runs_at_once_share_one_cache(undisturbed, tmp_path):

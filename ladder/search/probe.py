@@ -130,7 +130,7 @@ class Prober:
                 yield scaled
 
         whole_first_gop = probe.frames == range(min(recipe.gop_frames, recipe.source.frames))
-        trial = encode_stretch(recipe, scaled_frames(), opens_title=whole_first_gop)
+        trial = encode_stretch(recipe, scaled_frames(), whole_first_gop, self._work.workers.until_stopped)
         ssim, losses = self._meters[probe.size], []
         descriptors: list[Floats] = []
         for decoded in decode_packets(recipe, trial.packets, wanted={trial.warm_up + place for place in checks}):

@@ -8,7 +8,7 @@ import av
 import numpy as np
 
 from ladder.media.codecs import Packet
-from ladder.media.encoding import FrameEncoder
+from ladder.media.encoding import FrameEncoder, Watch
 from ladder.media.pictures import planes
 from ladder.quality.ssim import Floats
 from ladder.recipe import Recipe
@@ -22,8 +22,10 @@ class Trial(NamedTuple):
     frame_mse: Floats
 
 
-def encode_stretch(recipe: Recipe, frames: Iterable[av.VideoFrame], opens_title: bool = False) -> Trial:
-    """`frames` already have the recipe's size and rate."""
+def encode_stretch(
+    recipe: Recipe, frames: Iterable[av.VideoFrame], opens_title: bool = False, watch: Watch = iter
+) -> Trial:
+    """`frames` already have the recipe's size and rate. `watch` sees the last packets, which are most of the work."""
     encoder = FrameEncoder(replace(recipe, mid_title=not opens_title))
     warm_up = 0 if opens_title else recipe.encoder.warm_up_frames
     packets = []
@@ -31,7 +33,7 @@ def encode_stretch(recipe: Recipe, frames: Iterable[av.VideoFrame], opens_title:
         packets += encoder.encode(_flat_frame(recipe))
     for index, frame in enumerate(frames):
         packets += encoder.encode(frame, key=index == 0)
-    last, mse = encoder.finish()
+    last, mse = encoder.finish(watch)
     packets += last
     frame_bytes = np.bincount([packet.pts or 0 for packet in packets], [packet.size for packet in packets], len(mse))
     return Trial(packets, warm_up, frame_bytes[warm_up:] * 1.0, np.array(mse[warm_up:]))
