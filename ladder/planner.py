@@ -54,9 +54,10 @@ class Round(NamedTuple):
 EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(5.0, 0.9)}
 ROUNDS = Round(2.5, 0.5), Round(1, 1), Round(1, 1)  # the first only knows the prior's ladder, so it spends little
 ROUNDS_FOR_LIMITS = Round(3, 1.3), Round(3, 1.5)
-PER_SHOT = Round(1 / 4, 2)  # each GOP's own figures matter, not only their sums
 ROUNDS_FOR_METRICS = Round(1, 1.25), Round(1, 1.55), Round(1, 1.85)
 """Their budgets are multiples of what the default ladder cost. Each round starts nearer to the target."""
+ROUNDS_FOR_SHOTS = Round(1 / 8, 1.4), Round(1 / 8, 1.8)
+"""Likewise. Each GOP's own figures then matter, not only their sums."""
 
 
 def plan(
@@ -108,19 +109,19 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
     config = title.config
     usual = Limits(sizes=config.sizes, max_size=config.max_size, max_fps=config.max_fps)
     rounds = [(usual, this) for this in ROUNDS]
+    if config.per_shot and not title.metrics:
+        rounds += [(usual, this) for this in ROUNDS_FOR_SHOTS]
     if any(getattr(config, name) != value for name, value in usual):
         rounds += [(config, this) for this in (ROUNDS_FOR_METRICS if title.metrics else ROUNDS_FOR_LIMITS)]
     outcomes: list[Outcome] = []
     model = Model(title, prior, outcomes)
     effort, reading = EFFORTS[config.effort], design.reading_cost(model)
-    if config.per_shot:
-        effort = Effort(effort.price * PER_SHOT.price, effort.most_encodes * PER_SHOT.budget)
     spent, usual_cost = reading, 0.0
     for number, (limits, this) in enumerate(rounds, 1):
         curves, selection = _select(model, outcomes, limits)
         rungs = [(choice.size, choice.crf) for choice in selection.choices]
         budget = reading + this.budget * effort.most_encodes * design.encoding_cost(model)
-        if doubts := score_doubts(model, curves, outcomes, limits, rungs):
+        if (doubts := score_doubts(model, curves, outcomes, limits, rungs)) or this in ROUNDS_FOR_SHOTS:
             usual_cost = usual_cost or spent
             budget = this.budget * usual_cost
         done = [outcome.probe for outcome in outcomes if outcome.scored or not doubts]
