@@ -49,10 +49,12 @@ class Round(NamedTuple):
 
     price: float
     budget: float
+    tries_top: bool = False
 
 
-EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(5.0, 0.9)}
-ROUNDS = Round(2.5, 0.5), Round(1, 1), Round(1, 1)  # the first only knows the prior's ladder, so it spends little
+EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(13.0, 1.1)}
+# The first rounds know only roughly where the rungs are, so they spend little.
+ROUNDS = Round(25, 0.1), Round(2.5, 0.5, tries_top=True), Round(1, 1), Round(1, 1)
 ROUNDS_FOR_LIMITS = Round(3, 1.3), Round(3, 1.5)
 ROUNDS_FOR_METRICS = Round(1, 1.25), Round(1, 1.55), Round(1, 1.85)
 """Their budgets are multiples of what the default ladder cost. Each round starts nearer to the target."""
@@ -126,7 +128,7 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
             budget = this.budget * usual_cost
         done = [outcome.probe for outcome in outcomes if outcome.scored or not doubts]
         price, top_only = this.price * effort.price, bool(doubts) and limits.metric not in title.metrics
-        probes, cost = design.next_probes(model, selection, done, spent, price, doubts, budget, top_only)
+        probes, cost = design.next_probes(model, selection, done, spent, price, doubts, budget, top_only, this.tries_top)
         if probes:
             outcomes = [outcome for outcome in outcomes if outcome.probe not in probes]  # it is run again to be scored
             outcomes += prober.run(probes, f"probing, round {number}", scored=bool(doubts))

@@ -5,7 +5,7 @@ import numpy as np
 from ladder.quality.ssim import C2, WINDOW, Floats
 
 KEPT = np.array([2, 4, 6])  # of a window's 8 frequencies each way, so a downscale to 1/4, 1/2 and 3/4
-FLOOR = 1e-4
+FLOOR, BUSYNESS_FLOOR = 1e-4, 0.03  # added before a logarithm
 
 _frequencies = np.arange(KEPT[-1])
 _cosines = np.cos(np.outer(np.arange(WINDOW) + 0.5, _frequencies) * np.pi / WINDOW)

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 import av
 import numpy as np
+from numpy.typing import NDArray
 
 from ladder.config.values import Size
 from ladder.media.compare import ScalingLossMeter
 from ladder.media.pictures import luma
 from ladder.media.source import Source
-from ladder.quality.detail import FLOOR, busyness, detail_lost, fine_detail
+from ladder.quality.detail import BUSYNESS_FLOOR, FLOOR, busyness, detail_lost, fine_detail
 from ladder.quality.ssim import Floats, k_from_variances, sample_windows, window_variances
 from ladder.recipe import downscale
 from ladder.search.work import Work, batched
@@ -20,7 +22,8 @@ from ladder.workers import PerThread
 
 BATCH_FRAMES = 4
 SECONDS_PER_SAMPLE = 2
-FEWEST_SAMPLES = 8
+FEWEST_SAMPLES = 12
+NEIGHBOURS = 4  # samples on each side
 GOLDEN_RATIO = (5**0.5 - 1) / 2
 
 Shrink = Callable[[av.VideoFrame], av.VideoFrame]
@@ -42,15 +45,24 @@ class Analysis:
         """For each frame. Its fine detail carries the exact samples to the frames between them."""
         if size == self.source.size:
             return np.zeros(self.source.frames)
-        samples = sample_frames(self.source)
         lost = detail_lost(self.detail, (size.pixels / self.source.size.pixels) ** 0.5)
-        ratios = (self.sampled_losses[size] + FLOOR) / lost[samples]
-        # Weighted, so that a black sample does not speak for the pictures beside it.
-        weights = lost[samples] ** 0.5
-        frames = np.arange(self.source.frames)
-        ratio = np.interp(frames, samples, ratios * weights) / np.interp(frames, samples, weights)
-        loss: Floats = np.clip(lost * ratio - FLOOR, 0, 1)
+        log_ratios = np.log((self.sampled_losses[size] + FLOOR) / lost[sample_frames(self.source)])
+        neighbours, weights = self._neighbours
+        loss: Floats = np.clip(lost * np.exp((weights * log_ratios[neighbours]).sum(0)) - FLOOR, 0, 1)
         return loss
+
+    @cached_property
+    def _neighbours(self) -> tuple[NDArray[np.int32], Floats]:
+        """The samples around each frame, and their weights. Those that look like it count most, as in its own shot."""
+        samples, frames = np.array(sample_frames(self.source)), np.arange(self.source.frames)
+        looks = np.column_stack([np.log(self.detail + FLOOR), 2 * np.log(self.busyness[:, 0] + BUSYNESS_FLOOR)])
+        around = np.arange(-NEIGHBOURS, NEIGHBOURS)[:, None]
+        neighbours = np.clip(np.searchsorted(samples, frames) + around, 0, len(samples) - 1).astype(np.int32)
+        weights = np.empty(neighbours.shape, np.float32)
+        for row, places in zip(weights, neighbours, strict=True):
+            apart = np.abs(frames - samples[places]) * len(samples) / len(frames)
+            row[:] = (0.02 + apart + 8 * np.linalg.norm(looks - looks[samples[places]], axis=1)) ** -3
+        return neighbours, weights / weights.sum(0)
 
 
 def sample_frames(source: Source, fewest: int = FEWEST_SAMPLES) -> list[int]:
@@ -77,10 +89,10 @@ class Analyser:
 
     def __init__(self, source: Source, sizes: Iterable[Size], work: Work) -> None:
         self._source, self._work = source, work
+        self._samples = set(sample_frames(source))
         self._frame_table = self._cached("by frame")
         self._losses = {size: self._cached(size) for size in sizes if size != source.size}
         self._missing = [size for size, losses in self._losses.items() if losses is None]
-        self._samples = set(sample_frames(source))
         self._meters: PerThread[Size, ScalingLossMeter] = PerThread(lambda size: ScalingLossMeter(downscale(size)))
 
     def read(self, shrink: Shrink = lambda frame: frame) -> Iterator[tuple[av.VideoFrame, av.VideoFrame]]:
@@ -130,9 +142,9 @@ class Analyser:
             yield _Measured(frame, shrink(frame), figures, losses)
 
     def _cached(self, name: object) -> Floats | None:
-        entry = self._work.cache.get(("analysis", self._source.identity(), name))
+        entry = self._work.cache.get(("analysis", self._source.identity(), len(self._samples), name))
         return entry["values"] if entry else None
 
     def _stored(self, name: object, values: Floats) -> Floats:
-        self._work.cache.put(("analysis", self._source.identity(), name), {"values": values})
+        self._work.cache.put(("analysis", self._source.identity(), len(self._samples), name), {"values": values})
         return values

@@ -19,16 +19,17 @@ from ladder.select.rivals import Rival, rivals
 from ladder.select.rungs import Selection
 
 # Doubt is the mean over the rungs of their variances, in these units.
-RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.05, 0.002, 0.04
-TOP_STAKE = 2.0
-CLOSE_CONTEST = 0.15  # of bitrate
-LENIENT_LOSS, LENIENCY = 0.05, 0.5
+RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.065, 0.0013, 0.045
+USUAL_RUNGS = 6  # a ladder's doubt is its rungs' sum over this, so a short ladder is not probed harder
+TOP_STAKE = 3.0
+CLOSE_CONTEST = 0.2  # of bitrate
+LENIENT_LOSS, LENIENCY = 0.05, 0.4
 MOST_PROBES = 160
 
 # Costs, in nanoseconds of a nominal core. Only their ratios matter, and no clock is read, so plans are repeatable.
 START_UP = 3e8
 LEAST_ENCODING = 1e9  # a title that costs less is allowed the probes of one that costs this
-READING = 2.8  # per pixel of the source, with the scan
+READING = 3.6  # per pixel of the source, with the scan
 SCALING, CHECKING, SCORING = 1.3, 2.5, 26.0  # per pixel of the source
 OPENING, CODING, CODING_BITS = 10.0, 2.0, 75.0  # per pixel of the rung; the last times the root of bits per pixel
 
@@ -59,15 +60,17 @@ def next_probes(
     more_doubts: Sequence[tuple[Sums, float]] = (),
     budget: float = math.inf,
     top_only: bool = False,
+    tries_top: bool = False,
 ) -> Design:
     """A probe is worth it if, at its rate of return, doubling all that was spent would remove `price` of doubt.
 
     `more_doubts` are a metric's figures with their units, for which the probes are scored. The probes stop before
-    `spent` would pass `budget`. With `top_only` they all have the top rung's size and CRF.
+    `spent` would pass `budget`. With `top_only` they all have the top rung's size and CRF. With `tries_top`, one
+    does, whatever the price: grain shows nowhere else.
     """
     title, ranges = model.title, _telling(model.title)
-    rungs, contests = [(choice.size, choice.crf) for choice in selection.choices], rivals(selection)
-    contenders = [*rungs, *((rival.size, rival.crf) for rival in contests if rival)]
+    rungs, contests = [(choice.size, choice.crf) for choice in selection.choices], list(rivals(selection))
+    contenders = [*rungs, *((rival.size, rival.crf) for rival in contests)]
     smaller = {(size, _whole(model, crf)) for top, crf in rungs for size in title.frame_steps if size <= top}
     encodes = sorted(smaller | {(size, _whole(model, crf)) for size, crf in contenders})
     if top_only:
@@ -80,17 +83,19 @@ def next_probes(
         costs = costs + SCORING * pixels * (counts + 1)
     figures = [*_figures(model, contenders, contests), *more_doubts]
     doubts = [_Doubt(sums, unit, stretches, cells) for sums, unit in figures]
+    top = rungs[-1][0], _whole(model, rungs[-1][1])
+    is_top_tried = any(probe.size == top[0] and probe.crf <= top[1] + 1 for probe in done)
     chosen: list[Probe] = []
     cost = 0.0
     while len(done) + len(chosen) < MOST_PROBES:
-        returns = (
-            sum(doubt.gains() for doubt in doubts)
-            / costs
-            * ((spent + cost + costs <= budget) | (not done and not chosen))
-        )
+        returns, is_needed = sum(doubt.gains() for doubt in doubts) / costs, not done and not chosen
+        if not is_needed:
+            returns *= spent + cost + costs <= budget
+        if tries_top and not is_top_tried and not chosen and returns[:, encodes.index(top)].any():
+            returns, is_needed = returns * [encode == top for encode in encodes], True
         stretch, cell = np.unravel_index(np.argmax(returns), costs.shape)
         probe = Probe(*encodes[cell], ranges[stretch])
-        if probe in (*done, *chosen) or ((done or chosen) and returns[stretch, cell] * (spent + cost) < price):
+        if probe in (*done, *chosen) or (not is_needed and returns[stretch, cell] * (spent + cost) < price):
             break
         chosen.append(probe)
         cost += costs[stretch, cell]
@@ -100,21 +105,25 @@ def next_probes(
 
 
 def _figures(
-    model: Model, contenders: Sequence[tuple[Size, float]], contests: Sequence[Rival | None]
+    model: Model, contenders: Sequence[tuple[Size, float]], contests: Sequence[Rival]
 ) -> list[tuple[Sums, float]]:
-    """Each rung's bitrate and SSIM, and by how much it beats the size that comes nearest to it on the hull."""
+    """Each rung's bitrate and SSIM, and its lead over each rival. `contenders` are the rungs, then the rivals."""
     rate, loss = model.sums(contenders)
-    own = np.eye(len(contests), len(contenders))
-    by_rate, by_loss = np.zeros((2, *own.shape))
-    for column, (row, rival) in enumerate(((row, rival) for row, rival in enumerate(contests) if rival), len(contests)):
-        by_rate[row, [row, column]] = np.array([1, -1]) * np.exp(-((rival.margin / CLOSE_CONTEST) ** 2)) / HULL_UNIT
-        by_loss[row] = by_rate[row] * rival.log_kbps_per_ssim
-    # Far below SSIM 0.9, users allow an error in proportion.
-    leniency = np.maximum(loss.shares.sum(1) / LENIENT_LOSS, 1) ** LENIENCY
+    own, theirs = np.split(np.eye(len(contenders)), [len(contenders) - len(contests)])
+    margins, slopes = np.array([(rival.margin, rival.log_kbps_per_ssim) for rival in contests]).reshape(-1, 2).T
+    closeness = np.exp(-np.square(margins / CLOSE_CONTEST))
+    leads = (own[[rival.rung for rival in contests]] - theirs) * closeness[:, None] / HULL_UNIT
     # A top rung's bitrate is the hardest to foresee, and the one that costs most when it is wrong.
-    stakes = np.append(np.ones(len(contests) - 1), TOP_STAKE)[:, None]
-    mixes = np.vstack([own * stakes / RATE_UNIT, by_rate]), np.vstack([own / SSIM_UNIT / leniency, by_loss])
-    return [(sums._replace(mix=mix), 0.5**0.5) for sums, mix in zip((rate, loss), mixes, strict=True)]
+    stakes = np.append(np.ones(len(own) - 1), TOP_STAKE)[:, None]
+    # Where SSIM is low, a larger error in it matters less.
+    leniency = np.maximum(loss.shares.sum(1) / LENIENT_LOSS, 1) ** LENIENCY
+    mixes = (
+        np.vstack([own * stakes / RATE_UNIT, leads]),
+        np.vstack([own / SSIM_UNIT / leniency, leads * slopes[:, None]]),
+    )
+    return [
+        (sums._replace(mix=mix), (USUAL_RUNGS / len(mix)) ** 0.5) for sums, mix in zip((rate, loss), mixes, strict=True)
+    ]
 
 
 def _telling(title: Title) -> list[range]:

@@ -7,13 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from ladder.quality.detail import BUSYNESS_FLOOR
 from ladder.quality.ssim import Floats
 from ladder.search.analysis import Analysis
 from ladder.search.scan import Scan
 
 LOSS_FLOOR = 3e-4  # added before a logarithm: differences among smaller losses matter to no one
 BITS_FLOOR = 2e-3  # per pixel, likewise
-BUSYNESS_FLOOR = 0.03
+LONE_SHARE = 0.65  # a real encode changes this much as the scan does, when its GOP is encoded alone
 FEATURE_LIMIT = 3.0  # in standard deviations; past the titles that were learnt from, a trend is not followed
 
 
@@ -69,7 +70,7 @@ def describe_stretches(
         return means
 
     # An exhaustive search also probes GOPs outside the pool.
-    whole = np.where(scan.alone[0] > 0, scan.alone, scan.in_title) if probed else scan.in_title
+    whole = scan.in_title + probed * LONE_SHARE * (scan.alone[0] > 0) * (scan.alone - scan.in_title)
     scan_bytes = np.where(is_whole, mean(whole[0]), mean(scan.heads[0]))
     scan_loss = np.where(is_whole, mean(analysis.k * whole[1]), mean(analysis.k * scan.heads[1])) + LOSS_FLOOR
     intra = np.where(is_whole, whole[0, start], scan.heads[0, start])

@@ -10,6 +10,7 @@ from ladder.search.spool import BUDGET_BYTES, frame_bytes
 
 MOST_GOPS = 75
 MOST_WHOLE_GOPS = 20
+FEW_GOPS = 6
 
 
 @dataclass(frozen=True)
@@ -40,11 +41,12 @@ class Pool:
         gops = -(-source.frames // gop_frames)
         if head_frames > 0.7 * gop_frames:
             return cls(gop_frames, 0, _stride(gops, min(MOST_GOPS // 2, room // gop_frames)), 1)
-        if gops <= MOST_WHOLE_GOPS and source.frames <= room:
+        if gops <= FEW_GOPS and source.frames <= room:
             return cls(gop_frames, head_frames, 1, 1)
         every = _stride(gops, min(MOST_GOPS, room // 2 // head_frames))
         kept = -(-gops // every)
-        wholes = min(MOST_WHOLE_GOPS, (room - kept * head_frames) // (gop_frames - head_frames))
+        wanted = min(MOST_WHOLE_GOPS, max(FEW_GOPS, gops // 3))  # keeping a frame costs about as much as decoding it
+        wholes = min(wanted, (room - kept * head_frames) // (gop_frames - head_frames))
         return cls(gop_frames, head_frames, every, _stride(kept, wholes))
 
     def frames_kept(self, gop_start: int) -> int:

@@ -5,8 +5,20 @@ import numpy as np
 from ladder.quality.ssim import Floats
 from ladder.search.features import Cells, Stretches
 
-STRETCH_TERMS = ("title", "features", "likeness", "gop", "short", "probe", "this probe")
-CELL_TERMS = ("all", "scale", "crf", "bits per pixel", "nearness", "size", "native", "native crf", "cell", "halved")
+STRETCH_TERMS = ("title", "features", "likeness", "gop", "short", "short features", "this probe")
+CELL_TERMS = (
+    "all",
+    "scale",
+    "crf",
+    "bits per pixel",
+    "nearness",
+    "size",
+    "native",
+    "native crf",
+    "cell",
+    "halved",
+    "grain",
+)
 JITTER = 1e-6
 # A title may differ from the usual one more or less than most do, and so may its GOPs from each other.
 WITHIN_TITLE = np.isin(STRETCH_TERMS, ("likeness", "gop", "this probe"))
@@ -19,15 +31,15 @@ def stretch_terms(one: Stretches, other: Stretches) -> Floats:
     squares = np.add.outer(np.square(one.features).sum(1), np.square(other.features).sum(1)) - 2 * products
     same_gop = np.equal.outer(one.start, other.start)
     same = same_gop & np.equal.outer(one.length, other.length)
-    probed = np.outer(one.probed, other.probed)
+    short, features = np.outer(one.shortness, other.shortness), products / one.features.shape[1]
     terms = [
         np.ones_like(products),
-        products / one.features.shape[1],
+        features,
         np.exp(-np.sqrt(np.maximum(squares, 0)) / 2),
         same_gop,
-        np.outer(one.shortness, other.shortness),
-        probed * np.outer(one.context, other.context),
-        same * probed,
+        short,
+        short * features,
+        same * np.outer(one.probed, other.probed) * (0.4 + 0.5 * short),  # a head has fewer exact frames
     ]
     return np.stack(terms)
 
@@ -41,19 +53,26 @@ def cell_terms(one: Cells, other: Cells) -> Floats:
     """How alike each pair is, by each of CELL_TERMS."""
     scales, crfs = np.subtract.outer(one.scale, other.scale), np.subtract.outer(one.coarseness, other.coarseness)
     native, same_size = np.outer(one.native, other.native), scales == 0
+    nearness = np.exp(-((scales / 0.5) ** 2 + crfs**2) / 2)
     terms = [
         np.ones_like(scales),
         np.outer(one.scale, other.scale),
         np.outer(one.coarseness, other.coarseness),
         np.outer(one.scale - one.coarseness / 2, other.scale - other.coarseness / 2),
-        np.exp(-((scales / 0.5) ** 2 + crfs**2) / 2),
+        nearness,
         same_size,
         native,
         native * np.exp(-((crfs / 0.7) ** 2) / 2),
         same_size & (crfs == 0),
         np.outer(one.halved, other.halved),
+        np.outer(_keeps_grain(one), _keeps_grain(other)) * nearness,
     ]
     return np.stack(terms)
+
+
+def _keeps_grain(cells: Cells) -> Floats:
+    """Large sizes at low CRFs start to code grain, and bitrate can then rise out of all proportion."""
+    return np.square(np.clip(cells.scale - cells.coarseness / 2 - 0.3, 0, 1.3))
 
 
 class Process:
@@ -102,4 +121,4 @@ def _amplitudes(between: Floats, within: Floats, residuals: Floats) -> Floats:
     misfit += np.square(logs / LOG_AMPLITUDE_SPREAD).sum(0)
     belief = np.exp((misfit.min() - misfit) / 2)
     of_title, of_gops = np.exp(logs) @ belief / belief.sum()
-    return np.where(WITHIN_TITLE, of_gops, of_title)
+    return np.array([of_gops if is_within else of_title for is_within in WITHIN_TITLE])

@@ -1,6 +1,7 @@
-"""For each rung, the other size that comes nearest to giving its quality for its bitrate."""
+"""For each rung, the other sizes that come near to giving its quality for its bitrate."""
 
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,12 @@ from ladder.config.values import Size
 from ladder.select.candidates import ssim_of
 from ladder.select.rungs import Selection
 
+WIDEST_MARGIN = 0.3
+
 
 class Rival(NamedTuple):
+    rung: int
+    """Counted from the lowest."""
     size: Size
     crf: float
     margin: float
@@ -19,21 +24,13 @@ class Rival(NamedTuple):
     """The slope of its curve there."""
 
 
-def rivals(selection: Selection) -> list[Rival | None]:
-    """From the lowest rung up. None where no other size reaches the quality."""
+def rivals(selection: Selection) -> Iterator[Rival]:
     candidates, nodes = selection.candidates, selection.nodes
     crfs, (low, high) = candidates.crfs, candidates.scale.useful
-    usual = (low <= crfs) & (crfs <= high)
-    found: list[Rival | None] = []
-    for node in reversed(selection.path):
+    for rung, node in enumerate(reversed(selection.path)):
         qualities = nodes.quality[node] - np.array([0, 0.2])
-        needs = candidates.kbps_for(qualities, usual)
-        needs[nodes.row[node]] = np.inf
-        row = int(needs[:, 0].argmin())
-        if math.isinf(needs[row, 0]):
-            found.append(None)
-            continue
-        crf = crfs[np.abs(candidates.kbps[row] - needs[row, 0]).argmin()]
-        slope = math.log(needs[row, 0] / needs[row, 1]) / -np.diff(ssim_of(qualities))[0]
-        found.append(Rival(candidates.sizes[row], float(crf), math.log(needs[row, 0] / nodes.kbps[node]), slope))
-    return found
+        for row, (need, less) in enumerate(candidates.kbps_for(qualities, (low <= crfs) & (crfs <= high))):
+            if row != nodes.row[node] and (margin := math.log(need / nodes.kbps[node])) < WIDEST_MARGIN:
+                crf = float(crfs[np.abs(candidates.kbps[row] - need).argmin()])
+                slope = math.log(need / less) / -np.diff(ssim_of(qualities))[0]
+                yield Rival(rung, candidates.sizes[row], crf, margin, slope)
