@@ -52,7 +52,7 @@ class Round(NamedTuple):
     tries_top: bool = False
 
 
-EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(13.0, 1.1)}
+EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(9.0, 1.1)}
 # The first rounds know only roughly where the rungs are, so they spend little.
 ROUNDS = Round(25, 0.1), Round(2.5, 0.5, tries_top=True), Round(1, 1), Round(1, 1)
 ROUNDS_FOR_LIMITS = Round(3, 1.3), Round(3, 1.5)
@@ -128,7 +128,9 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
             budget = this.budget * usual_cost
         done = [outcome.probe for outcome in outcomes if outcome.scored or not doubts]
         price, top_only = this.price * effort.price, bool(doubts) and limits.metric not in title.metrics
-        probes, cost = design.next_probes(model, selection, done, spent, price, doubts, budget, top_only, this.tries_top)
+        probes, cost = design.next_probes(
+            model, selection, done, spent, price, doubts, budget, top_only, this.tries_top
+        )
         if probes:
             outcomes = [outcome for outcome in outcomes if outcome.probe not in probes]  # it is run again to be scored
             outcomes += prober.run(probes, f"probing, round {number}", scored=bool(doubts))

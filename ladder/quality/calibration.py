@@ -25,3 +25,9 @@ def calibrated_mean(estimates: NDArray[Any], sampled: ArrayLike, exact: ArrayLik
     mean = estimates.mean()
     trust = 0.05 * mean + 1e-9
     return float(mean * (max(np.sum(exact), 0) + trust) / (np.sum(sampled) + trust))
+
+
+def standard_error(count: int, sampled: NDArray[Any], exact: NDArray[Any]) -> float:
+    """Of `calibrated_mean` over `count` frames. Samples are spread evenly, so only the jumps between them count."""
+    jumps = np.diff(exact - sampled * exact.sum() / max(sampled.sum(), 1e-12))
+    return float(np.sqrt(jumps @ jumps / 2 / max(len(jumps), 1) * (1 / len(exact) - 1 / count)))

@@ -12,11 +12,12 @@ from ladder.quality.ssim import Floats
 from ladder.search.features import LOSS_FLOOR, Cells, Stretches, standardised
 from ladder.search.prior import Expectation, Prior
 from ladder.search.probe import Outcome
-from ladder.search.process import CELL_TERMS, STRETCH_TERMS, Process
+from ladder.search.process import CELL_TERMS, STRETCH_TERMS, Process, probe_noise
 from ladder.search.title import Title
 from ladder.select.curve import Curve
 
 CRF_KNOTS = 26
+USUAL_NOISE, LEAST_NOISE = 0.025**2, 0.015**2
 MOST_GOPS_SUMMED = 240  # a longer title's uncertainty is judged from this many
 
 # Variance that is added for an encoder or a preset which the prior was not fitted for.
@@ -72,9 +73,10 @@ class Model:
         rate, loss, estimate = np.array(results).reshape(-1, 3).T
         self._means = (prior.rate, HALVED_RATE), (prior.loss, HALVED_LOSS)
         ratios = np.log(rate / seen.scan_bytes), np.log((loss + LOSS_FLOOR) / seen.scan_loss)
+        variances = self._variances(prior.rate), _with_noise(self._variances(prior.loss), outcomes, seen)
         self.rate, self.loss = (
-            Process(self._variances(mean[0]), seen, cells, ratio - _expected(*mean, seen, cells).diagonal())
-            for mean, ratio in zip(self._means, ratios, strict=True)
+            Process(table, seen, cells, ratio - _expected(*mean, seen, cells).diagonal())
+            for table, mean, ratio in zip(variances, self._means, ratios, strict=True)
         )
         calibrations = np.log((loss + LOSS_FLOOR) / (estimate + LOSS_FLOOR))
         self._calibration = Process(self.loss.variances, seen, cells, calibrations)
@@ -117,7 +119,7 @@ class Model:
 
     def _variances(self, expectation: Expectation) -> Floats:
         unfamiliar = {} if self.title.is_like(self._prior) else UNFAMILIAR
-        return np.array(expectation.variances) + variance_table(HALVED) + variance_table(unfamiliar)
+        return np.add(expectation.variances, variance_table(HALVED) + variance_table(unfamiliar))
 
 
 def variance_table(variances: Mapping[tuple[str, str], float]) -> Floats:
@@ -132,6 +134,15 @@ def crf_knots(encoder: Encoder) -> Floats:
     """Evenly spread, and wherever the encoder's scale bends."""
     bends = [crf for crf, _ in encoder.equivalent_crfs]
     return np.union1d(np.linspace(*encoder.crf_limits, CRF_KNOTS).round(4), bends)
+
+
+def _with_noise(variances: Floats, outcomes: Sequence[Outcome], seen: Stretches) -> Floats:
+    """How far a few exact frames can be trusted differs tenfold between titles, and each probe's own frames tell."""
+    errors = np.array([outcome.calibration_error / (outcome.coding_loss + LOSS_FLOOR) for outcome in outcomes])
+    noises = np.minimum(errors, 0.1) ** 2 / probe_noise(np.square(seen.shortness))
+    row = variances[STRETCH_TERMS.index("this probe")]
+    row *= (np.append(noises, USUAL_NOISE).mean() + LEAST_NOISE) / row.sum()
+    return variances
 
 
 def _expected(expectation: Expectation, when_halved: float, stretches: Stretches, cells: Cells) -> Floats:

@@ -17,6 +17,7 @@ class ScanSettings(Record):
     codec: str
     warm_up_frames: int
     options: dict[str, str]
+    mid_title_options: dict[str, str]
 
 
 class Expectation(Record):

@@ -16,7 +16,7 @@ from ladder.media.compare import SsimMeter
 from ladder.media.encoding import decode_packets
 from ladder.media.graph import Chain
 from ladder.metric import Metric
-from ladder.quality.calibration import calibrated_mean, spread_frames
+from ladder.quality.calibration import calibrated_mean, spread_frames, standard_error
 from ladder.quality.ssim import Floats
 from ladder.search.analysis import GOLDEN_RATIO
 from ladder.search.scoring import Scored, score_trial
@@ -26,7 +26,7 @@ from ladder.search.trial import encode_stretch
 from ladder.search.work import Work
 from ladder.workers import PerThread
 
-FRAMES_PER_CHECK = 12
+FRAMES_PER_CHECK = 5
 
 
 class Probe(NamedTuple):
@@ -46,6 +46,8 @@ class Outcome:
     """Weighted by the frames' MSE."""
     coding_loss: float
     """What the encoder adds to the scaling loss."""
+    calibration_error: float
+    """The standard error of `coding_loss`."""
     descriptors: Floats
     """MSIQ descriptors of a reference frame and of the decoded one."""
     scored: Scored | None = None
@@ -53,7 +55,7 @@ class Outcome:
 
 def check_count(frames: int, is_native: bool) -> int:
     """How many of a probe's frames are measured exactly. With no scaling to do, that costs little."""
-    return min(frames, (2 if is_native else 1) * (3 + frames // FRAMES_PER_CHECK))
+    return min(frames, (5 if is_native else 3) + frames // FRAMES_PER_CHECK)
 
 
 class Prober:
@@ -129,7 +131,7 @@ class Prober:
                     kept[place] = reference, scaled
                 yield scaled
 
-        whole_first_gop = probe.frames == range(min(recipe.gop_frames, recipe.source.frames))
+        whole_first_gop = probe.frames == self._title.scan.gops[0]
         trial = encode_stretch(recipe, scaled_frames(), whole_first_gop, self._work.workers.until_stopped)
         ssim, losses = self._meters[probe.size], []
         descriptors: list[Floats] = []
@@ -154,15 +156,16 @@ class Prober:
         step = self._recipe_for(probe.size, probe.crf).frame_step
         estimates = self._title.analysis.k[probe.frames.start : probe.frames.stop : step] * mse
         coding_loss = calibrated_mean(estimates, estimates[entry["checked"]], entry["losses"])
+        error = standard_error(len(estimates), estimates[entry["checked"]], entry["losses"])
         bytes_per_frame, k = frame_bytes.sum() / len(probe.frames), estimates.mean() / max(mse.mean(), 1e-9)
         scored = Scored.of(entry["scores"], self._title.metrics) if "scores" in entry else None
-        return Outcome(probe, bytes_per_frame, mse.mean(), k, coding_loss, entry["descriptors"], scored)
+        return Outcome(probe, bytes_per_frame, mse.mean(), k, coding_loss, error, entry["descriptors"], scored)
 
     def _key(self, probe: Probe, metrics: Mapping[str, Metric]) -> object:
         recipe = self._recipe_for(probe.size, probe.crf)
         options = sorted(replace(recipe, mid_title=True).codec_options().items())
         named = [(name, metric.version()) for name, metric in metrics.items()]
-        return "probe2", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *named
+        return "probe", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *named
 
 
 def _pixels(probe: Probe) -> int:

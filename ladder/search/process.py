@@ -39,9 +39,14 @@ def stretch_terms(one: Stretches, other: Stretches) -> Floats:
         same_gop,
         short,
         short * features,
-        same * np.outer(one.probed, other.probed) * (0.4 + 0.5 * short),  # a head has fewer exact frames
+        same * np.outer(one.probed, other.probed) * probe_noise(short),
     ]
     return np.stack(terms)
+
+
+def probe_noise(shortness_squared: Floats) -> Floats:
+    """A head has fewer exact frames than a whole GOP."""
+    return 0.4 + 0.5 * shortness_squared
 
 
 def own_stretch_terms(stretches: Stretches) -> Floats:

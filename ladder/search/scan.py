@@ -65,6 +65,7 @@ class _ScanEncoder(Encoder):
 
     def __init__(self, settings: ScanSettings) -> None:
         self.codec, self.warm_up_frames, self._options = settings.codec, settings.warm_up_frames, settings.options
+        self.mid_title_options = settings.mid_title_options
 
     def error_meter(self, recipe: Recipe) -> ErrorMeter:
         return SideDataMeter()
@@ -120,7 +121,8 @@ def _scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work:
         head = how.pool.head(whole) or range(0)
         for table, part in (result.alone, alone), (result.heads, head):
             if part:
-                trial = encode_stretch(recipe, work.workers.until_stopped(frames[: len(part)]))
+                opens_title = how.as_one_stream and part is whole and start == 0
+                trial = encode_stretch(recipe, work.workers.until_stopped(frames[: len(part)]), opens_title)
                 table[:, start : part.stop] = trial.frame_bytes, trial.frame_mse
                 if is_judged and part is whole:
                     result.looks[start : whole.stop] = looks(recipe, trial, frames)
