@@ -5,7 +5,7 @@ import json
 import shutil
 import subprocess
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
@@ -102,6 +102,10 @@ class _Files(SimpleHTTPRequestHandler):
     def translate_path(self, path):
         self.directory = str(PLAYERS if path.startswith(("/index.html", "/node_modules/")) else self.server.package)
         return super().translate_path(path)
+
+    def handle(self):
+        with suppress(ConnectionError):  # a player that switches drops its downloads
+            super().handle()
 
     def log_message(self, *_):
         pass

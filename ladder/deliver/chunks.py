@@ -1,6 +1,8 @@
 """Encodes a rung chunk by chunk. Finished chunks are kept on disk, so that a run can resume."""
 
+import ctypes
 import hashlib
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -78,6 +80,8 @@ class RungEncoder:
                 self._open = None
                 self._store.write(chunk.key, entry)
                 self._advance(chunk, entry)
+                del entry
+                _give_back_memory()
 
     def entries(self) -> Iterator[Arrays]:
         """What each chunk holds. Its frame numbers count from the title's first encoded frame."""
@@ -146,6 +150,12 @@ class _OpenChunk:
             self._table.append((self._first + packet.pts, self._first + packet.dts, packet.is_keyframe, packet.size))
             self._data += memoryview(packet)
             self._checker.observe(packet)
+
+
+def _give_back_memory() -> None:
+    """glibc keeps what an encoder freed for the thread that took it, and the next encoder may open on another."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def stored_packets(entry: Arrays) -> Iterator[Packet]:
