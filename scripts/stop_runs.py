@@ -57,7 +57,8 @@ def outputs(folder: str) -> dict[str, object]:
 def faults(
     run: "subprocess.Popen[str]", sent: signal.Signals, errors: str, left: dict[str, object], right: dict[str, object]
 ) -> Iterator[str]:
-    if run.returncode not in (0, 130, -sent):
+    # `python -m` ends by SIGINT, which a shell shows as 130, if the interrupt passed through a library's exec().
+    if run.returncode not in (0, 130, -sent, -signal.SIGINT):
         yield f"exit status {run.returncode}"
     if "Traceback" in errors:
         yield f"a traceback:\n{errors}"
