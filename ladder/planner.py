@@ -56,8 +56,8 @@ EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(9.0, 1.1)}
 # The first rounds know only roughly where the rungs are, so they spend little.
 ROUNDS = Round(25, 0.1), Round(2.5, 0.5, tries_top=True), Round(1, 1), Round(1, 1)
 ROUNDS_FOR_LIMITS = Round(3, 1.3), Round(3, 1.5)
-ROUNDS_FOR_METRICS = Round(1, 1.25), Round(1, 1.55), Round(1, 1.85)
-"""Their budgets are multiples of what the default ladder cost. Each round starts nearer to the target."""
+ROUNDS_FOR_METRICS = Round(1, 1.25), Round(1, 1.65), Round(1, 2.05)
+"""Budgets are multiples of what the default ladder cost, and some is always left over."""
 ROUNDS_FOR_SHOTS = Round(1 / 8, 1.4), Round(1 / 8, 1.8)
 """Likewise. Each GOP's own figures then matter, not only their sums."""
 

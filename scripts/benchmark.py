@@ -107,7 +107,10 @@ def row(name: str, results: Sequence[Result]) -> list[str]:
     """Costs are geometric means over clips, and mean errors are means of each clip's mean."""
     encodes, cheaper = np.exp(np.log([(result.encodes, result.times_cheaper) for result in results]).mean(0))
     tables = [np.ma.masked_invalid(np.array(result.misses, float)) for result in results]
-    mean, every = Miss(*np.ma.mean([table.mean(0) for table in tables], 0)), np.ma.masked_invalid(np.concatenate(tables))
+    mean, every = (
+        Miss(*np.ma.mean([table.mean(0) for table in tables], 0)),
+        np.ma.masked_invalid(np.concatenate(tables)),
+    )
     worst, count = Miss(*every.max(0).filled(np.nan)), Miss(*every.sum(0))
     return [
         name,

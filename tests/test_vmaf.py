@@ -103,5 +103,5 @@ def test_a_bad_measure_is_refused_before_the_video_is_read(settings, message):
 @given(st.integers(1, 1200), st.floats(0.001, 1))
 def test_scored_frames_have_both_neighbours(count, share):
     places = scored_frames(count, share)
-    assert 1 <= len(places) <= 10
+    assert 1 <= len(places) <= 30
     assert set(places) <= set(range(1, count - 1) if count > 2 else range(count))

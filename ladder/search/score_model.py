@@ -40,7 +40,8 @@ VARIANCES = {
 }
 # Doubts, as shares of the scale, that count as much as `design.RATE_UNIT`.
 TARGET_UNIT, HULL_UNIT = 0.0008, 0.003
-UNTRIED_MARGIN = 0.015
+UNTRIED_MARGIN = 0.1  # a guess across sizes has been 0.06 off
+SATURATED = 0.99
 
 
 def with_scores(model: Model | Grid, curves: list[Curve], outcomes: Sequence[Outcome]) -> list[Curve]:
@@ -54,7 +55,7 @@ def with_scores(model: Model | Grid, curves: list[Curve], outcomes: Sequence[Out
 
 
 def wary_of_unscored(candidates: Candidates, title: Title, outcomes: Sequence[Outcome]) -> Candidates:
-    """A target moves to a size that no scored probe has tried only for a clear gain, since the gain may be an error."""
+    """A target moves to a size that no scored probe has tried only if the tried ones fall far short."""
     tried = {outcome.probe.size for outcome in outcomes if outcome.scored}
     untried = np.array([[bool(tried) and size not in tried] for size in candidates.sizes])
     lowered = {
@@ -124,6 +125,9 @@ class _ScoreModel:
         self._model, self._name = model, name
         self._gops = model.stretches(title.scan.gops, probed=False)
         guess, outcomes = _Guess(title, name, curves), [outcome for outcome in outcomes if outcome.scored]
+        # A score that is clipped at the best says only that the CRF was too low.
+        telling = [o for o in outcomes if o.scored and title.metrics[name].share(o.scored.scores[name]) < SATURATED]
+        outcomes = telling or outcomes
         self._process = Process(
             variance_table(VARIANCES),
             model.stretches([outcome.probe.frames for outcome in outcomes], probed=True),
