@@ -100,8 +100,8 @@ def _scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work:
     recipe = Recipe(eight_bit, _ScanEncoder(how.settings), EncodingOptions(), size, 1, 0, how.rule.longest)
     shrinking = [scale(*size, "area"), Filter("format", {"pix_fmts": eight_bit.pix_fmt})]
     chains: PerThread[None, Chain] = PerThread(lambda _: Chain(shrinking))
-    arrays = [*np.zeros((3, 2, source.frames), np.float32), np.zeros(source.frames, np.float32)]
-    result = Scan(*arrays, *np.zeros((3, source.frames), np.bool_))
+    in_title, alone, heads = np.zeros((3, 2, source.frames), np.float32)
+    result = Scan(in_title, alone, heads, np.zeros(source.frames, np.float32), *np.zeros((3, source.frames), np.bool_))
     stream = _Stream(recipe, result.in_title) if how.as_one_stream else None
 
     def noted() -> Iterator[Watched]:

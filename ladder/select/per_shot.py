@@ -74,4 +74,5 @@ def _at_equal_slope(curve: Curve, crf: float, steps: Floats, within_room: Mask, 
             low = log_price
         else:
             high, best = log_price, chosen
-    return steps[best]
+    offsets: Floats = steps[best]
+    return offsets
