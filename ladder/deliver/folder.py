@@ -66,7 +66,7 @@ class OutputFolder:
             raise LadderError(f"{self.path}: another run is writing to this folder") from error
         except OSError as error:
             shutil.rmtree(self.staging, ignore_errors=True)  # gives a full disk some room back
-            raise LadderError(f"{self.path}: cannot write: {error.strerror}; finished chunks are kept") from error
+            raise LadderError(f"{self.path}: cannot write: {error.strerror}; any finished chunks are kept") from error
         except av.FFmpegError as error:
             raise LadderError(f"{self.path}: FFmpeg could not put the rungs into files: {error.strerror}") from error
 
