@@ -20,7 +20,6 @@ def looks(recipe: Recipe, trial: Trial, frames: Sequence[av.VideoFrame]) -> floa
     metric = registry.load("metric", "vmaf", Metric)
     at_own_size = replace(recipe, source=recipe.source.model_copy(update=recipe.size._asdict()))
     with suppress(InputError):  # too small a picture to score, so every GOP counts as the worst
-        return metric.share(
-            float(np.percentile(score_trial([metric], at_own_size, trial, frames.__getitem__, most=10)[1], 25))
-        )
+        _, scores = score_trial([metric], at_own_size, trial, frames.__getitem__, most=10)
+        return float(metric.share(np.percentile(scores, 25)))
     return 0
