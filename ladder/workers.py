@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Generic, Self, TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -58,6 +59,25 @@ class Workers:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+class Allowance:
+    """An amount that threads share. One that asks for more than all of it waits to be alone."""
+
+    def __init__(self, total: int) -> None:
+        self._total, self._held, self._freed = total, 0, threading.Condition()
+
+    @contextmanager
+    def holding(self, amount: int) -> Iterator[None]:
+        with self._freed:
+            self._freed.wait_for(lambda: not self._held or self._held + amount <= self._total)
+            self._held += amount
+        try:
+            yield
+        finally:
+            with self._freed:
+                self._held -= amount
+                self._freed.notify_all()
 
 
 class PerThread(threading.local, Generic[Item, Result]):

@@ -1,5 +1,7 @@
 """The parts that planning rests on, each against an independent way to the same answer."""
 
+import time
+
 import av
 import numpy as np
 import pytest
@@ -22,7 +24,7 @@ from ladder.search.features import Cells, Stretches
 from ladder.search.process import CELL_TERMS, JITTER, STRETCH_TERMS, Process, cell_terms, stretch_terms
 from ladder.search.trial import encode_stretch
 from ladder.search.work import Work
-from ladder.workers import Workers
+from ladder.workers import Allowance, Workers
 
 
 def test_k_from_a_lattice_is_close_to_k_from_every_window():
@@ -66,3 +68,18 @@ def test_the_process_agrees_with_the_textbook_formulas(seed, seen):
     assert process.mean(stretches, cells).diagonal() == pytest.approx(gain @ residuals, abs=1e-6)
     left = (full - gain @ full[:seen]).diagonal()
     assert process.sums(stretches, np.eye(count), cells)[1] == pytest.approx(left, abs=1e-6)
+
+
+def test_an_allowance_is_never_overdrawn_and_starves_no_one():
+    allowance, held, together = Allowance(5), [], []
+
+    def task(amount):
+        with allowance.holding(amount):
+            held.append(amount)
+            time.sleep(0.002)
+            together.append(list(held))
+            held.remove(amount)
+
+    with Workers(6) as workers:
+        list(workers.map(task, [3, 2, 9, 4, 1, 1] * 5, ahead=30))
+    assert len(together) == 30 and all(amounts == [9] or sum(amounts) <= 5 for amounts in together)

@@ -69,7 +69,6 @@ def describe_stretches(
         means: Floats = (sums[stop] - sums[start]) / length
         return means
 
-    # An exhaustive search also probes GOPs outside the pool.
     whole = scan.in_title + probed * LONE_SHARE * (scan.alone[0] > 0) * (scan.alone - scan.in_title)
     scan_bytes = np.where(is_whole, mean(whole[0]), mean(scan.heads[0]))
     scan_loss = np.where(is_whole, mean(analysis.k * whole[1]), mean(analysis.k * scan.heads[1])) + LOSS_FLOOR

@@ -24,9 +24,10 @@ from ladder.search.spool import Spool
 from ladder.search.title import Title
 from ladder.search.trial import encode_stretch
 from ladder.search.work import Work
-from ladder.workers import PerThread
+from ladder.workers import Allowance, PerThread
 
 FRAMES_PER_CHECK = 5
+MOST_PIXELS_AT_ONCE = 5 * 1920 * 1080  # an encoder holds dozens of frames, so this is what bounds memory
 
 
 class Probe(NamedTuple):
@@ -69,6 +70,7 @@ class Prober:
             lambda size: Chain(replace(recipe_for(size, 1), frame_step=1).filters())
         )
         self._meters: PerThread[Size, SsimMeter] = PerThread(lambda _: SsimMeter())
+        self._encoders = Allowance(MOST_PIXELS_AT_ONCE)
 
     def run(self, probes: Sequence[Probe], stage: str, scored: bool = False) -> list[Outcome]:
         """If `scored`, the title's metric plugins score a few frames of each."""
@@ -121,24 +123,25 @@ class Prober:
         # Probes of one stretch check different frames, so that their luck evens out.
         phase = 0.2 + 0.6 * ((probe.size.width + probe.crf) * GOLDEN_RATIO % 1)
         checks = spread_frames(len(indices), check_count(len(indices), probe.size == recipe.source.size), phase)
-        kept: dict[int, tuple[av.VideoFrame, av.VideoFrame]] = {}
+        ssim, before_coding = self._meters[probe.size], {}
 
         def scaled_frames() -> Iterator[av.VideoFrame]:
             for place, index in enumerate(self._work.workers.until_stopped(indices)):
                 reference = self._spool[index]
                 (scaled,) = self._scalers[probe.size](reference)
                 if place in checks:
-                    kept[place] = reference, scaled
+                    before_coding[place] = 1.0 if probe.size == recipe.source.size else ssim(scaled, reference)
                 yield scaled
 
         whole_first_gop = probe.frames == self._title.scan.gops[0]
-        trial = encode_stretch(recipe, scaled_frames(), whole_first_gop, self._work.workers.until_stopped)
-        ssim, losses = self._meters[probe.size], []
+        with self._encoders.holding(probe.size.pixels):
+            trial = encode_stretch(recipe, scaled_frames(), whole_first_gop, self._work.workers.until_stopped)
+        losses: list[float] = []
         descriptors: list[Floats] = []
         for decoded in decode_packets(recipe, trial.packets, wanted={trial.warm_up + place for place in checks}):
-            reference, scaled = kept[(decoded.pts or 0) - trial.warm_up]
-            before = 1.0 if probe.size == recipe.source.size else ssim(scaled, reference)
-            losses.append(before - ssim(decoded, reference))
+            place = (decoded.pts or 0) - trial.warm_up
+            reference = self._spool[indices[place]]
+            losses.append(before_coding[place] - ssim(decoded, reference))
             descriptors = descriptors or [geometry.describe(reference), geometry.describe(decoded)]
         entry = {
             "frames": np.array([trial.frame_bytes, trial.frame_mse]),

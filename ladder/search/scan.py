@@ -82,6 +82,8 @@ class Scanning(NamedTuple):
     pool: Pool
     as_one_stream: bool
     """x264 spends more on a GOP's last frames when it sees the next GOP coming. A probe misses that; the scan tells."""
+    every_gop_alone: bool
+    """Not only the pool's."""
 
 
 def scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work: Work) -> Scan:
@@ -117,7 +119,7 @@ def _scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work:
         if stream:
             stream.add(gop)
         is_judged = how.rule.shortest is not None
-        alone = whole if not stream or is_judged or how.pool.has_whole(whole) else range(0)
+        alone = whole if not stream or is_judged or how.every_gop_alone or how.pool.has_whole(whole) else range(0)
         head = how.pool.head(whole) or range(0)
         for table, part in (result.alone, alone), (result.heads, head):
             if part:

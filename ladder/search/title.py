@@ -95,5 +95,11 @@ def read_title(
     pool = Pool.of(source, rule)
     # The usual sizes are measured even if they are not allowed now, so that other limits need no second decode.
     analyser = Analyser(source, sorted({*usual_sizes(source.size), *steps}), work)
-    scanned = scan(source, Scanning(rule, settings, pool, not encoder.codes_gops_alone), analyser, spool, work)
+    scanned = scan(
+        source,
+        Scanning(rule, settings, pool, not encoder.codes_gops_alone, config.effort == "exhaustive"),
+        analyser,
+        spool,
+        work,
+    )
     return Title(source, config, encoder, steps, rule, pool, analyser.result(), scanned)
