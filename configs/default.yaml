@@ -14,6 +14,11 @@ rate_control: crf       # crf or two-pass
 peak_ratio: 2           # a rung's peak cap over its average
 gop_seconds: 2
 
+# Shots; see docs/per-shot.md
+per_shot: false
+max_gop_seconds: null   # 1.25 times gop_seconds
+max_crf_rise: 3
+
 # Limits
 target: null            # ssim=0.98, vmaf=95 or crf=23; by default the encoder's usual CRF at full size
 metric: ssim            # what the hull is built on: ssim or vmaf
