@@ -55,7 +55,7 @@ class Encoder(ABC):
     """Whether it adds a frame's region-of-interest offset to the CRF, as H.264 and HEVC encoders count it."""
 
     codes_gops_alone: bool = False
-    """Whether a GOP comes out the same wherever it stands in a stream, so that a probe needs no correction."""
+    """Whether a probe of a whole GOP comes out as that GOP does in the stream, and so needs no correction."""
     warm_up_frames: int = 0
     """Flat frames that a probe sends first, for an encoder that treats the start of a stream differently."""
     mid_title_options: Mapping[str, str] = MappingProxyType({})

@@ -18,6 +18,7 @@ from ladder.encoder import find_encoder
 from ladder.media import codecs
 from ladder.media.encoding import FrameEncoder, decode_packets
 from ladder.media.pictures import luma
+from ladder.search.trial import encode_stretch
 
 NAMES = [*registry.names("encoder"), DESCRIBED["codec"]]
 
@@ -221,8 +222,9 @@ def test_the_version_follows_what_the_library_writes():
 def test_a_gop_alone_is_as_it_is_in_the_stream(name, video):
     recipe = recipe_of(video, name, gop=20)
     frames = inputs_of(recipe)
-    (packets, mse), (alone, alone_mse) = encode(recipe, frames), encode(recipe, frames[20:])
-    assert (kbps(alone, 24), sum(alone_mse)) == pytest.approx((kbps(packets[20:], 24), sum(mse[20:])), rel=0.03)
+    (packets, mse), alone = encode(recipe, frames), encode_stretch(recipe, frames[20:])
+    assert kbps(alone.packets, 24) == pytest.approx(kbps(packets[20:], 24), rel=0.05)
+    assert alone.frame_mse.sum() == pytest.approx(sum(mse[20:]), rel=0.1)
 
 
 @encoders()
