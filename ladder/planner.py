@@ -52,7 +52,7 @@ class Round(NamedTuple):
     tries_top: bool = False
 
 
-EFFORTS = {"fast": Effort(40.0, 0.25), "balanced": Effort(9.0, 1.1)}
+EFFORTS = {"fast": Effort(120.0, 0.15), "balanced": Effort(16.0, 1.1)}
 # The first rounds know only roughly where the rungs are, so they spend little.
 ROUNDS = Round(25, 0.1), Round(2.5, 0.5, tries_top=True), Round(1, 1), Round(1, 1)
 ROUNDS_FOR_LIMITS = Round(3, 1.3), Round(3, 1.5)

@@ -19,11 +19,12 @@ from ladder.select.rivals import Rival, rivals
 from ladder.select.rungs import Selection
 
 # Doubt is the mean over the rungs of their variances, in these units.
-RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.065, 0.0013, 0.045
+RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.065, 0.0013, 0.025
 USUAL_RUNGS = 6  # a ladder's doubt is its rungs' sum over this, so a short ladder is not probed harder
-TOP_STAKE = 3.0
+TOP_STAKE = 4.5
 CLOSE_CONTEST = 0.2  # of bitrate
 LENIENT_LOSS, LENIENCY = 0.05, 0.4
+VERY_FEW_GOPS = 3
 MOST_PROBES = 160
 
 # Costs, in nanoseconds of a nominal core. Only their ratios matter, and no clock is read, so plans are repeatable.
@@ -89,10 +90,13 @@ def next_probes(
     cost = 0.0
     while len(done) + len(chosen) < MOST_PROBES:
         returns, is_needed = sum(doubt.gains() for doubt in doubts) / costs, not done and not chosen
-        if not is_needed:
+        if tries_top and not is_top_tried and not chosen:
+            returns, is_needed = (
+                returns * np.outer(_fit_for_top(title, ranges), [each == top for each in encodes]),
+                True,
+            )
+        elif not is_needed:
             returns *= spent + cost + costs <= budget
-        if tries_top and not is_top_tried and not chosen and returns[:, encodes.index(top)].any():
-            returns, is_needed = returns * [encode == top for encode in encodes], True
         stretch, cell = np.unravel_index(np.argmax(returns), costs.shape)
         probe = Probe(*encodes[cell], ranges[stretch])
         if probe in (*done, *chosen) or (not is_needed and returns[stretch, cell] * (spent + cost) < price):
@@ -124,6 +128,13 @@ def _figures(
     return [
         (sums._replace(mix=mix), (USUAL_RUNGS / len(mix)) ** 0.5) for sums, mix in zip((rate, loss), mixes, strict=True)
     ]
+
+
+def _fit_for_top(title: Title, ranges: Sequence[range]) -> list[bool]:
+    """A title of very few GOPs is too short for the errors of heads to even out."""
+    gops = title.scan.gops
+    wholes = [frames in gops for frames in ranges] if len(gops) <= VERY_FEW_GOPS else []
+    return wholes if any(wholes) else [True] * len(ranges)
 
 
 def _telling(title: Title) -> list[range]:

@@ -14,7 +14,7 @@ from ladder.search.scan import Scan
 
 LOSS_FLOOR = 3e-4  # added before a logarithm: differences among smaller losses matter to no one
 BITS_FLOOR = 2e-3  # per pixel, likewise
-LONE_SHARE = 0.65  # a real encode changes this much as the scan does, when its GOP is encoded alone
+LONE_SHARE = np.array([[0.7], [1.0]])  # how much of the scan's change in bytes and MSE a real GOP shows when alone
 FEATURE_LIMIT = 3.0  # in standard deviations; past the titles that were learnt from, a trend is not followed
 
 
