@@ -128,9 +128,8 @@ def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Out
             budget = this.budget * usual_cost
         done = [outcome.probe for outcome in outcomes if outcome.scored or not doubts]
         price, top_only = this.price * effort.price, bool(doubts) and limits.metric not in title.metrics
-        probes, cost = design.next_probes(
-            model, selection, done, spent, price, doubts, budget, top_only, this.tries_top
-        )
+        tries_top = this.tries_top and config.effort != "fast"
+        probes, cost = design.next_probes(model, selection, done, spent, price, doubts, budget, top_only, tries_top)
         if probes:
             outcomes = [outcome for outcome in outcomes if outcome.probe not in probes]  # it is run again to be scored
             outcomes += prober.run(probes, f"probing, round {number}", scored=bool(doubts))
