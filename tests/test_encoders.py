@@ -1,5 +1,6 @@
 """The contract that every encoder keeps. A plugin that is installed is tested without being named here."""
 
+import os
 import struct
 from dataclasses import replace
 from fractions import Fraction
@@ -99,6 +100,13 @@ def test_more_threads_and_a_global_header_keep_the_contract(name, video, capfd):
     assert keyframes(packets) == [0, 12, 24, 36]
     assert np.mean(mse) == pytest.approx(np.mean(encode(recipe_of(video, name))[1]), rel=0.1)
     assert capfd.readouterr() == ("", "")
+
+
+@encoders()
+def test_an_encoder_leaves_its_caller_an_ordinary_thread(name, video):
+    encoder_named(name).version()
+    encode(recipe_of(video, name))
+    assert os.sched_getscheduler(0) not in (os.SCHED_FIFO, os.SCHED_RR)
 
 
 @encoders()

@@ -1,6 +1,7 @@
 """FFmpeg's codecs and their options, apart from any recipe."""
 
 import hashlib
+import os
 import re
 from collections.abc import Mapping
 from fractions import Fraction
@@ -31,6 +32,19 @@ def new_encoder(codec: str, width: int, height: int, pix_fmt: str, fps: Fraction
     return context
 
 
+def open_encoder(context: av.VideoCodecContext) -> None:
+    """Under root, SVT-AV1 makes the calling thread real-time. x265's threads would inherit that and spin for ever."""
+    if not hasattr(os, "sched_getscheduler"):
+        context.open()
+        return
+    policy, priority = os.sched_getscheduler(0), os.sched_getparam(0)
+    try:
+        context.open()
+    finally:
+        if os.sched_getscheduler(0) != policy:
+            os.sched_setscheduler(0, policy, priority)
+
+
 def new_decoder(encoder: str, extradata: bytes | None) -> av.VideoCodecContext:
     """A decoder for what that encoder writes."""
     name = av.Codec(encoder, "w").canonical_name
@@ -45,6 +59,7 @@ def fingerprint(codec: str, *options: tuple[str, str]) -> str:
     """Stands for the encoder's version, which FFmpeg does not tell, by what it makes of a fixed picture."""
     context = new_encoder(codec, TRIAL_WIDTH, TRIAL_HEIGHT, "yuv420p", Fraction(25))
     context.options = dict(options)
+    open_encoder(context)
     digest = hashlib.sha256()
     for pts in range(TRIAL_FRAMES):
         samples = np.outer(np.arange(TRIAL_HEIGHT * 3 // 2), np.arange(TRIAL_WIDTH) + pts) // 256

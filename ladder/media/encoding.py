@@ -11,7 +11,7 @@ from av.codec.context import Flags
 from av.video.frame import PictureType
 
 from ladder.errors import InputError, LadderError
-from ladder.media.codecs import Packet, merge_options, new_decoder, new_encoder
+from ladder.media.codecs import Packet, merge_options, new_decoder, new_encoder, open_encoder
 from ladder.media.error_meters import DecodingMeter
 from ladder.media.graph import Chain
 from ladder.recipe import Recipe
@@ -109,7 +109,7 @@ def _open(context: av.VideoCodecContext, recipe: Recipe) -> None:
     codec, options = recipe.encoder.codec, " ".join(f"{name}={value}" for name, value in context.options.items())
     with _warnings(wanted=bool(recipe.settings.encoder_options or recipe.settings.custom_encoder)) as logged:
         try:
-            context.open()
+            open_encoder(context)
         except av.FFmpegError as error:
             cause = logged[0][2].strip() if logged else error.strerror
             raise InputError(f"{codec} refuses {recipe.size} with the options {options}: {cause}") from error
