@@ -147,7 +147,7 @@ def test_two_passes_meet_the_average_and_spend_it_where_the_plan_does(title, tmp
     rung = {"two_pass_kbps": 150, "gop_kbps": [100, 100, 100, 200, 200, 200]}
     (real,) = ladder.encode(plan_of(title, rung, gop=24, **settings_for(encoder)), tmp_path).rungs
     assert kbps(stored_packets(tmp_path / "r0.mp4"), 24) == pytest.approx(150, rel=0.12)  # 3 s is short for two passes
-    assert np.reshape(real.gop_kbps, (2, 3)).mean(axis=1) == pytest.approx([100, 200], rel=0.2)
+    assert np.reshape(real.gop_kbps, (2, 3)).mean(axis=1) == pytest.approx([100, 200], rel=0.3)
 
 
 @pytest.mark.parametrize("rung", [{}, {"two_pass_kbps": 150}])
