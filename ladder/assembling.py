@@ -31,7 +31,6 @@ class Findings(NamedTuple):
     model: Model | Grid
     curves: Sequence[Curve]
     selection: Selection
-    outcomes: Sequence[Outcome]
     glimpses: Sequence[Outcome]
     """Probes that only served the geometry check."""
 
@@ -39,7 +38,7 @@ class Findings(NamedTuple):
 def assemble(found: Findings, stats: Stats) -> Plan:
     title, choices = found.title, found.selection.choices
     curves = {curve.size: curve for curve in found.curves}
-    spreads = found.model.spreads([(choice.size, choice.crf) for choice in choices])
+    spreads = found.model.spreads(found.selection.rungs())
     rungs = [
         _rung(title, curves[choice.size], choice, spread, _geometry(found, choice.size))
         for choice, spread in zip(choices, spreads, strict=True)
@@ -49,7 +48,7 @@ def assemble(found: Findings, stats: Stats) -> Plan:
         for rung in rungs
         if rung.geometry and not rung.geometry.ok
     ]
-    listed = found.outcomes[:: math.ceil(len(found.outcomes) / MOST_PROBES_LISTED)]
+    listed = found.model.outcomes[:: math.ceil(len(found.model.outcomes) / MOST_PROBES_LISTED)]
     return Plan(
         source=title.source,
         config=title.config,
@@ -97,7 +96,7 @@ def _rung(title: Title, curve: Curve, choice: Choice, spread: Spread, verdict: g
 
 
 def _geometry(found: Findings, size: Size) -> geometry.Geometry | None:
-    pairs = [outcome.descriptors for outcome in (*found.outcomes, *found.glimpses) if outcome.probe.size == size]
+    pairs = [outcome.descriptors for outcome in (*found.model.outcomes, *found.glimpses) if outcome.probe.size == size]
     return geometry.judge(*np.swapaxes(pairs[:: math.ceil(len(pairs) / 16)], 0, 1)) if pairs else None
 
 

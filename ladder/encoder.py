@@ -67,6 +67,10 @@ class Encoder(ABC):
     def options(self, recipe: "Recipe") -> dict[str, str]:
         """FFmpeg options for this recipe, valid for PyAV and for the ffmpeg program alike."""
 
+    def quick_options(self, recipe: "Recipe") -> dict[str, str]:
+        """More options that make a probe cheaper and barely change its result. A prior learns what they do change."""
+        return {}
+
     def single_thread_options(self) -> dict[str, str]:
         """More options for encodes in this process, if FFmpeg's thread count does not hold it to one core."""
         return {}

@@ -49,10 +49,11 @@ def find_metrics(limits: Limits) -> dict[str, Metric]:
     measure, value = limits.target_parts() or ("crf", 0)
     metrics: dict[str, Metric] = {}
     for setting, name, built_in in ("target", measure, ("crf", "ssim")), ("metric", limits.metric, ("ssim",)):
-        if name not in (known := [*built_in, *registry.names("metric")]):
-            raise InputError(f"{setting}: unknown measure {name!r}; {suggestion(name, known)}")
-        if name not in built_in:
-            metrics[name] = registry.load("metric", name, Metric)
+        if name in built_in:
+            continue
+        if name not in (plugins := registry.names("metric")):
+            raise InputError(f"{setting}: unknown measure {name!r}; {suggestion(name, [*built_in, *plugins])}")
+        metrics[name] = registry.load("metric", name, Metric)
     if (metric := metrics.get(measure)) and not 0 < metric.share(value) <= 1:
         raise InputError(f"target: {measure} lies between {metric.worst:g} and {metric.best:g}, and {value:g} does not")
     return metrics

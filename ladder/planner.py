@@ -7,7 +7,6 @@ from typing import NamedTuple
 from ladder.assembling import Findings, assemble
 from ladder.caching import Cache
 from ladder.config import Config, load_config
-from ladder.config.limits import Limits
 from ladder.config.market import Market, load_market
 from ladder.encoder import Encoder, find_encoder
 from ladder.files import StrPath
@@ -21,6 +20,7 @@ from ladder.search.grid import Grid, grid_probes
 from ladder.search.model import Model
 from ladder.search.prior import Prior
 from ladder.search.probe import Outcome, Probe, Prober
+from ladder.search.rounds import rounds
 from ladder.search.score_model import score_doubts, wary_of_unscored, with_scores
 from ladder.search.spool import Spool
 from ladder.search.title import Title, read_title
@@ -37,29 +37,13 @@ from ladder.select.viewing import Viewing
 from ladder.workers import Workers
 
 
-class Effort(NamedTuple):
-    price: float
-    """See `design.next_probes`."""
-    most_encodes: float
-    """What the probes for the default ladder may cost, in encodes of the title."""
+class Selected(NamedTuple):
+    """The best ladder for these settings, by what is known so far."""
 
-
-class Round(NamedTuple):
-    """Multiples of the effort's price and of its budget."""
-
-    price: float
-    budget: float
-    tries_top: bool = False
-
-
-EFFORTS = {"fast": Effort(120.0, 0.15), "balanced": Effort(16.0, 1.1)}
-# The first rounds know only roughly where the rungs are, so they spend little.
-ROUNDS = Round(25, 0.1), Round(2.5, 0.5, tries_top=True), Round(1, 1), Round(1, 1)
-ROUNDS_FOR_LIMITS = Round(3, 1.3), Round(3, 1.5)
-ROUNDS_FOR_METRICS = Round(1, 1.25), Round(1, 1.65), Round(1, 2.05)
-"""Budgets are multiples of what the default ladder cost, and some is always left over."""
-ROUNDS_FOR_SHOTS = Round(1 / 8, 1.4), Round(1 / 8, 1.8)
-"""Likewise. Each GOP's own figures then matter, not only their sums."""
+    model: Model | Grid
+    config: Config
+    curves: list[Curve]
+    selection: Selection
 
 
 def plan(
@@ -80,13 +64,13 @@ def plan(
     with Spool(source, cache.folder) as spool, work.workers:
         title = read_title(source, config, encoder, prior.scan, spool, work)
         prober = Prober(title, spool, work)
-        model, outcomes = _whole_grid(title, prober) if config.effort == "exhaustive" else _search(title, prior, prober)
-        curves, selection = _select(model, outcomes, config)
-        glimpses = prober.run(_glimpses(title, outcomes), "checking geometry")
+        found = _whole_grid(title, prober) if config.effort == "exhaustive" else _search(title, prior, prober)
+        model, _, curves, selection = found
+        glimpses = prober.run(_glimpses(title, model.outcomes), "checking geometry")
     stats = Stats(frames_decoded=work.frames_decoded, frames_encoded=work.frames_encoded)
     viewing = Viewing(market.audience, config.headroom)
     selection = choose_for_audience(selection, config, forced_sizes(source.size, config), viewing)
-    planned = assemble(Findings(title, model, curves, selection, outcomes, glimpses), stats)
+    planned = assemble(Findings(title, model, curves, selection, glimpses), stats)
     comparison = compare(
         planned, shares_of(selection, viewing), _at_one_crf(curves, selection, config), market, viewing
     )
@@ -101,53 +85,40 @@ def check_settings(config: Config) -> tuple[Encoder, Prior, Market]:
     return encoder, Prior.load(config.prior, config.encoder), load_market(config, encoder)
 
 
-def _whole_grid(title: Title, prober: Prober) -> tuple[Grid, list[Outcome]]:
-    outcomes = prober.run(grid_probes(title), "encoding the grid", scored=True)
-    return Grid(title, outcomes), outcomes
+def _whole_grid(title: Title, prober: Prober) -> Selected:
+    return _select(Grid(title, prober.run(grid_probes(title), "encoding the grid", scored=True)), title.config)
 
 
-def _search(title: Title, prior: Prior, prober: Prober) -> tuple[Model, list[Outcome]]:
-    """The default ladder is settled first, whatever the limits, so that planning with others reuses its probes."""
-    config = title.config
-    usual = Limits(sizes=config.sizes, max_size=config.max_size, max_fps=config.max_fps)
-    rounds = [(usual, this) for this in ROUNDS]
-    if config.per_shot and not title.metrics:
-        rounds += [(usual, this) for this in ROUNDS_FOR_SHOTS]
-    if any(getattr(config, name) != value for name, value in usual):
-        rounds += [(config, this) for this in (ROUNDS_FOR_METRICS if title.metrics else ROUNDS_FOR_LIMITS)]
-    outcomes: list[Outcome] = []
-    model = Model(title, prior, outcomes)
-    effort, reading = EFFORTS[config.effort], design.reading_cost(model)
-    spent, usual_cost = reading, 0.0
-    for number, (limits, this) in enumerate(rounds, 1):
-        curves, selection = _select(model, outcomes, limits)
-        rungs = [(choice.size, choice.crf) for choice in selection.choices]
-        budget = reading + this.budget * effort.most_encodes * design.encoding_cost(model)
-        if (doubts := score_doubts(model, curves, outcomes, limits, rungs)) or this in ROUNDS_FOR_SHOTS:
-            usual_cost = usual_cost or spent
-            budget = this.budget * usual_cost
-        done = [outcome.probe for outcome in outcomes if outcome.scored or not doubts]
-        price, top_only = this.price * effort.price, bool(doubts) and limits.metric not in title.metrics
-        tries_top = this.tries_top and config.effort != "fast"
-        probes, cost = design.next_probes(model, selection, done, spent, price, doubts, budget, top_only, tries_top)
+def _search(title: Title, prior: Prior, prober: Prober) -> Selected:
+    model, last = Model(title, prior, []), None
+    spent = usual_cost = reading = design.reading_cost(model)
+    for number, (config, this) in enumerate(rounds(title), 1):
+        last = _select(model, config, last)
+        doubts = score_doubts(model, last.curves, config, last.selection.rungs())
+        budget = this.budget * usual_cost if this.is_extra else reading + this.budget * design.encoding_cost(model)
+        purse = design.Purse(spent, budget, this.price)
+        done = [outcome.probe for outcome in model.outcomes if outcome.scored or not doubts]
+        probes, cost = design.next_probes(model, last.selection, done, purse, doubts, this.top)
         if probes:
-            outcomes = [outcome for outcome in outcomes if outcome.probe not in probes]  # it is run again to be scored
-            outcomes += prober.run(probes, f"probing, round {number}", scored=bool(doubts))
-            model, spent = Model(title, prior, outcomes), spent + cost
-    return model, outcomes
+            kept = [outcome for outcome in model.outcomes if outcome.probe not in probes]  # run again to be scored
+            model = Model(title, prior, kept + prober.run(probes, f"probing, round {number}", scored=bool(doubts)))
+        spent += cost
+        usual_cost = usual_cost if this.is_extra else spent
+    return _select(model, title.config, last)
 
 
-def _select(model: Model | Grid, outcomes: Sequence[Outcome], limits: Limits) -> tuple[list[Curve], Selection]:
+def _select(model: Model | Grid, config: Config, last: Selected | None = None) -> Selected:
+    if last and last.model is model and last.config == config:
+        return last
     title = model.title
-    curves = with_scores(model, [model.curve(size) for size in title.frame_steps], outcomes)
-    if limits is title.config:  # the first rounds do without, so their probes serve any per-shot settings
-        curves = with_shot_offsets(curves, title.by_gop(title.scan.looks), title.config, title.encoder)
-    candidates = Candidates.of(curves, CrfScale.of(title.encoder), title.config.peak_ratio)
-    if metric := title.metrics.get(limits.metric):
-        candidates = candidates.ranked_by(metric.share(candidates.scores[limits.metric]))
-    candidates = wary_of_unscored(candidates, title, outcomes)
-    ceiling, forced = bitrate_ceiling(limits, title.source), forced_sizes(title.source.size, limits)
-    return curves, choose_rungs(candidates, limits, ceiling, forced)
+    curves = with_scores(model, [model.curve(size) for size in title.frame_steps])
+    curves = with_shot_offsets(curves, title.by_gop(title.scan.looks), config, title.encoder)
+    candidates = Candidates.of(curves, CrfScale.of(title.encoder), config.peak_ratio)
+    if metric := title.metrics.get(config.metric):
+        candidates = candidates.ranked_by(metric.share(candidates.scores[config.metric]))
+    candidates = wary_of_unscored(candidates, title, model.outcomes)
+    ceiling, forced = bitrate_ceiling(config, title.source), forced_sizes(title.source.size, config)
+    return Selected(model, config, curves, choose_rungs(candidates, config, ceiling, forced))
 
 
 def _at_one_crf(curves: Sequence[Curve], selection: Selection, config: Config) -> Candidates:

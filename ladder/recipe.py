@@ -67,6 +67,8 @@ class Recipe:
     current_pass: Pass | None = None
     mid_title: bool = False
     """Whether the frames are a probe that stands for a later GOP of the title."""
+    quick: bool = False
+    """Whether the frames are a probe that may take the encoder's short cuts."""
 
     def __post_init__(self) -> None:
         encoder = self.encoder
@@ -141,8 +143,9 @@ class Recipe:
 
     def codec_options(self) -> dict[str, str]:
         tags = {name: str(code) for name, code in self.source.colour.codes().items()}
-        probing = self.encoder.mid_title_options if self.mid_title else {}
-        return merge_options(tags, self.encoder.options(self), probing, self.settings.encoder_options)
+        mid_title = self.encoder.mid_title_options if self.mid_title else {}
+        quick = self.encoder.quick_options(self) if self.quick else {}
+        return merge_options(tags, self.encoder.options(self), mid_title, quick, self.settings.encoder_options)
 
     def peak_options(self) -> dict[str, str]:
         """The peak cap, if there is one, as most FFmpeg encoders take it."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -24,7 +24,9 @@ from ladder.search.title import Title, read_title
 from ladder.search.work import Work
 from ladder.workers import Workers
 
-GRID_GOPS, GRID_POINTS, PROBED_GOPS, CRFS_PER_HEAD = 14, 260, 6, 2
+Item = TypeVar("Item")
+
+GRID_GOPS, GRID_POINTS, PROBED_GOPS, CRFS_PER_HEAD = 28, 400, 6, 2
 
 
 class Samples(NamedTuple):
@@ -47,7 +49,7 @@ def collect(clip: Path, grid_file: Path, scan: ScanSettings, cache: Cache) -> Sa
         usable = np.flatnonzero(title.stretches(all_gops, probed=False).is_ordinary())
         numbers = _spread(usable.tolist(), GRID_GOPS)
         scaling = _scaling_losses(title, [all_gops[number] for number in numbers], work)
-        probes = _probes(title, [all_gops[number] for number in _spread(numbers, PROBED_GOPS)], list(grid), random)
+        probes = _probes(title, [all_gops[number] for number in numbers], list(grid), random)
         outcomes = Prober(title, spool, work).run(probes, "probing")
     rows = [
         (
@@ -75,8 +77,8 @@ def collect(clip: Path, grid_file: Path, scan: ScanSettings, cache: Cache) -> Sa
     )
 
 
-def _spread(numbers: list[int], most: int) -> list[int]:
-    return [numbers[int(place)] for place in np.linspace(0, len(numbers) - 1, min(most, len(numbers))).round()]
+def _spread(items: list[Item], most: int) -> list[Item]:
+    return [items[int(place)] for place in np.linspace(0, len(items) - 1, min(most, len(items))).round()]
 
 
 def _scaling_losses(title: Title, gops: list[range], work: Work) -> dict[Size, Floats]:
@@ -95,7 +97,9 @@ def _scaling_losses(title: Title, gops: list[range], work: Work) -> dict[Size, F
 def _probes(
     title: Title, gops: list[range], cells: Sequence[tuple[Size, float]], random: np.random.Generator
 ) -> list[Probe]:
-    heads, probes = list(filter(None, map(title.pool.head, gops))), []
+    """Only of the pool's stretches: the scan has not encoded any other alone, so it could not correct them."""
+    heads, probes = list(filter(None, map(title.pool.head, _spread(gops, PROBED_GOPS)))), []
+    gops = list(filter(title.pool.has_whole, gops))
     for size in title.frame_steps:
         crfs = [crf for cell_size, crf in cells if cell_size == size]
         probes += [Probe(size, float(crf), head) for head in heads for crf in random.permutation(crfs)[:CRFS_PER_HEAD]]

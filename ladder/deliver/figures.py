@@ -85,17 +85,14 @@ def _calibrated(estimates: Floats, checked: NDArray[np.int64], losses: Floats) -
 def real_rung(plan: Plan, rung: Rung, video: StoredVideo, quality: Quality) -> Rung:
     """The rung with what was measured in place of what was predicted."""
     kbps = video.shown_sizes() * float(rung.fps) / 125
-    recipe, gops = plan.recipe(rung), plan.gops()
+    recipe = plan.recipe(rung)
     starts = [recipe.encoded_index(frame) for frame in plan.keyframes[1:]]
     gop_ssim = [round(float(part.mean()), 6) for part in np.split(quality.ssim, starts)]
-    worst, fps = gops[int(np.argmin(gop_ssim))], float(plan.source.fps)
     figures = {
         "bitrate_kbps": round(float(kbps.mean()), 3),
         "ssim": round(float(quality.ssim.mean()), 6),
         "psnr": round(psnr(quality.mse.mean()), 3),
-        "worst": WorstStretch(
-            start_s=round(worst.start / fps, 3), end_s=round(worst.stop / fps, 3), ssim=min(gop_ssim)
-        ),
+        "worst": WorstStretch.of([float(len(gop) / plan.source.fps) for gop in plan.gops()], gop_ssim),
         "gop_kbps": tuple(round(float(part.mean()), 1) for part in np.split(kbps, starts)),
         "gop_ssim": tuple(gop_ssim),
         "geometry": quality.geometry,

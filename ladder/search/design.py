@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import compress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -19,10 +19,10 @@ from ladder.select.rivals import Rival, rivals
 from ladder.select.rungs import Selection
 
 # Doubt is the mean over the rungs of their variances, in these units.
-RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.065, 0.0013, 0.025
+RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.065, 0.0013, 0.022
 USUAL_RUNGS = 6  # a ladder's doubt is its rungs' sum over this, so a short ladder is not probed harder
 TOP_STAKE = 4.5
-CLOSE_CONTEST = 0.2  # of bitrate
+WARINESS = 1.5  # large errors are commoner than a normal curve allows
 LENIENT_LOSS, LENIENCY = 0.05, 0.4
 VERY_FEW_GOPS = 3
 MOST_PROBES = 160
@@ -31,8 +31,20 @@ MOST_PROBES = 160
 START_UP = 3e8
 LEAST_ENCODING = 1e9  # a title that costs less is allowed the probes of one that costs this
 READING = 3.6  # per pixel of the source, with the scan
-SCALING, CHECKING, SCORING = 1.3, 2.5, 26.0  # per pixel of the source
-OPENING, CODING, CODING_BITS = 10.0, 2.0, 75.0  # per pixel of the rung; the last times the root of bits per pixel
+SCALING, CHECKING, SCORING = 1.1, 2.2, 26.0  # per pixel of the source
+OPENING, CODING, CODING_BITS = 10.0, 2.0, 50.0  # per pixel of the rung; the last times the root of bits per pixel
+
+
+TopRule = Literal["may", "must", "only"]
+"""Whether probes have the top rung's size and CRF. One "must", whatever the price, since grain shows nowhere else."""
+
+
+class Purse(NamedTuple):
+    spent: float
+    budget: float
+    """The probes stop before `spent` would pass this."""
+    price: float
+    """A probe is worth it if, at its rate of return, doubling all that was spent would remove this much doubt."""
 
 
 class Design(NamedTuple):
@@ -56,25 +68,18 @@ def next_probes(
     model: Model,
     selection: Selection,
     done: Sequence[Probe],
-    spent: float,
-    price: float,
+    purse: Purse,
     more_doubts: Sequence[tuple[Sums, float]] = (),
-    budget: float = math.inf,
-    top_only: bool = False,
-    tries_top: bool = False,
+    top_rule: TopRule = "may",
 ) -> Design:
-    """A probe is worth it if, at its rate of return, doubling all that was spent would remove `price` of doubt.
-
-    `more_doubts` are a metric's figures with their units, for which the probes are scored. The probes stop before
-    `spent` would pass `budget`. With `top_only` they all have the top rung's size and CRF. With `tries_top`, one
-    does, whatever the price: grain shows nowhere else.
-    """
+    """`more_doubts` are a metric's figures with their units, for which the probes are scored."""
+    spent, budget, price = purse
     title, ranges = model.title, _telling(model.title)
-    rungs, contests = [(choice.size, choice.crf) for choice in selection.choices], list(rivals(selection))
+    rungs, contests = selection.rungs(), list(rivals(selection))
     contenders = [*rungs, *((rival.size, rival.crf) for rival in contests)]
     smaller = {(size, _whole(model, crf)) for top, crf in rungs for size in title.frame_steps if size <= top}
     encodes = sorted(smaller | {(size, _whole(model, crf)) for size, crf in contenders})
-    if top_only:
+    if top_rule == "only":
         encodes = [(size, _whole(model, crf)) for size, crf in rungs[-1:]]
     stretches, cells = model.stretches(ranges, probed=True), title.cells(encodes)
     costs = _costs(model, stretches, cells, [size for size, _ in encodes])
@@ -90,7 +95,7 @@ def next_probes(
     cost = 0.0
     while len(done) + len(chosen) < MOST_PROBES:
         returns, is_needed = sum(doubt.gains() for doubt in doubts) / costs, not done and not chosen
-        if tries_top and not is_top_tried and not chosen:
+        if top_rule == "must" and not is_top_tried and not chosen:
             returns, is_needed = (
                 returns * np.outer(_fit_for_top(title, ranges), [each == top for each in encodes]),
                 True,
@@ -115,8 +120,11 @@ def _figures(
     rate, loss = model.sums(contenders)
     own, theirs = np.split(np.eye(len(contenders)), [len(contenders) - len(contests)])
     margins, slopes = np.array([(rival.margin, rival.log_kbps_per_ssim) for rival in contests]).reshape(-1, 2).T
-    closeness = np.exp(-np.square(margins / CLOSE_CONTEST))
-    leads = (own[[rival.rung for rival in contests]] - theirs) * closeness[:, None] / HULL_UNIT
+    leads = own[[rival.rung for rival in contests]] - theirs
+    variances = rate._replace(mix=leads).variances() + loss._replace(mix=leads * slopes[:, None]).variances()
+    # The squared waste that is expected falls with a lead's variance as fast as the rival is likely to win.
+    upsets = [math.erfc(z / 2**0.5) for z in np.abs(margins) / (WARINESS * np.sqrt(variances) + 1e-6)]
+    leads *= np.sqrt(upsets)[:, None] / HULL_UNIT
     # A top rung's bitrate is the hardest to foresee, and the one that costs most when it is wrong.
     stakes = np.append(np.ones(len(own) - 1), TOP_STAKE)[:, None]
     # Where SSIM is low, a larger error in it matters less.

@@ -14,7 +14,8 @@ from ladder.search.scan import Scan
 
 LOSS_FLOOR = 3e-4  # added before a logarithm: differences among smaller losses matter to no one
 BITS_FLOOR = 2e-3  # per pixel, likewise
-LONE_SHARE = np.array([[0.7], [1.0]])  # how much of the scan's change in bytes and MSE a real GOP shows when alone
+LONE_SHARE = 0.65  # how much of the scan's change a real GOP shows when it is encoded alone
+PRODUCT_WEIGHT = 0.15  # products of two features are many, so each is expected to matter less
 FEATURE_LIMIT = 3.0  # in standard deviations; past the titles that were learnt from, a trend is not followed
 
 
@@ -50,7 +51,10 @@ class Stretches(Rows):
         opens_title, probed = self.context * (self.start == 0) * (self.shortness < 0.2), self.context * self.probed
         inter_bits, _, intra_share, *_ = self.features.T
         crossed = self.shortness * inter_bits, self.shortness * intra_share, probed * intra_share
-        return np.column_stack([np.ones(len(self)), self.features, *crossed, self.shortness, probed, opens_title])
+        one, other = np.triu_indices(self.features.shape[1])
+        products = PRODUCT_WEIGHT * self.features[:, one] * self.features[:, other]
+        plain = np.ones(len(self)), self.features, products, *crossed
+        return np.column_stack([*plain, self.shortness, probed, opens_title])
 
     def is_ordinary(self) -> NDArray[np.bool_]:
         """Neither blank nor much shorter than a head."""

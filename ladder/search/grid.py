@@ -29,7 +29,7 @@ class Grid:
     """Like `Model`, with nothing left to guess."""
 
     def __init__(self, title: Title, outcomes: Sequence[Outcome]) -> None:
-        self.title, self._crfs = title, grid_crfs(title)
+        self.title, self.outcomes, self._crfs = title, outcomes, grid_crfs(title)
         results = [(outcome.bytes_per_frame, outcome.coding_loss, outcome.mse) for outcome in outcomes]
         tables = np.log(np.maximum(results, 1e-9)).reshape(len(title.frame_steps), -1, len(self._crfs), 3)
         # Each GOP was encoded alone, and the scan says how it differs as part of the title.

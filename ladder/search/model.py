@@ -58,14 +58,17 @@ class Sums(NamedTuple):
     """If set, what is in doubt is not each rung's figure but each row of this matrix times all of them."""
 
     def variances(self) -> Floats:
-        return self.process.sums(self.gops, self.shares, self.cells)[1]
+        covariance = self.process.sums(self.gops, self.shares, self.cells)[1]
+        mix = np.eye(len(covariance)) if self.mix is None else self.mix
+        variances: Floats = np.maximum((mix @ covariance * mix).sum(1), 0)
+        return variances
 
 
 class Model:
     """The prior's mean, corrected by one Gaussian process for bytes and one for coding loss."""
 
     def __init__(self, title: Title, prior: Prior, outcomes: Sequence[Outcome]) -> None:
-        self.title, self._prior = title, prior
+        self.title, self.outcomes, self._prior = title, outcomes, prior
         self._gops = self.stretches(title.scan.gops, probed=False)
         seen = self.stretches([outcome.probe.frames for outcome in outcomes], probed=True)
         cells = title.cells([(outcome.probe.size, outcome.probe.crf) for outcome in outcomes])

@@ -5,12 +5,13 @@ import numpy as np
 from ladder.quality.ssim import Floats
 from ladder.search.features import Cells, Stretches
 
-STRETCH_TERMS = ("title", "features", "likeness", "gop", "short", "short features", "this probe")
+STRETCH_TERMS = ("title", "features", "kind", "likeness", "gop", "short", "short features", "probes", "this probe")
 CELL_TERMS = (
     "all",
     "scale",
     "crf",
     "bits per pixel",
+    "region",
     "nearness",
     "size",
     "native",
@@ -35,10 +36,12 @@ def stretch_terms(one: Stretches, other: Stretches) -> Floats:
     terms = [
         np.ones_like(products),
         features,
+        np.exp(-squares / 18),
         np.exp(-np.sqrt(np.maximum(squares, 0)) / 2),
         same_gop,
         short,
         short * features,
+        np.outer(one.probed * one.context, other.probed * other.context),
         same * np.outer(one.probed, other.probed) * probe_noise(short),
     ]
     return np.stack(terms)
@@ -64,6 +67,7 @@ def cell_terms(one: Cells, other: Cells) -> Floats:
         np.outer(one.scale, other.scale),
         np.outer(one.coarseness, other.coarseness),
         np.outer(one.scale - one.coarseness / 2, other.scale - other.coarseness / 2),
+        nearness**0.25,
         nearness,
         same_size,
         native,
@@ -107,12 +111,11 @@ class Process:
         return vectors
 
     def sums(self, gops: Stretches, shares: Floats, cells: Cells) -> tuple[Floats, Floats]:
-        """For each cell, of the sum over `gops` by its row of `shares`: its whitened vector, and its variance."""
+        """Of each cell's sum over `gops` by its row of `shares`: the whitened vectors, and the covariance matrix."""
         seen = (shares @ stretch_terms(gops, self._stretches) * self.by_cells(cells, self._cells)).sum(0)
         vectors = seen @ self._whitening.T
-        by_stretches = (shares @ stretch_terms(gops, gops) * shares).sum(2)
-        before = (by_stretches * self.by_cells(cells, cells).diagonal(axis1=1, axis2=2)).sum(0)
-        return vectors, np.maximum(before - np.square(vectors).sum(1), 0)
+        before = (shares @ stretch_terms(gops, gops) @ shares.T * self.by_cells(cells, cells)).sum(0)
+        return vectors, before - vectors @ vectors.T
 
 
 def _amplitudes(between: Floats, within: Floats, residuals: Floats) -> Floats:

@@ -44,13 +44,13 @@ UNTRIED_MARGIN = 0.1  # a guess across sizes has been 0.06 off
 SATURATED = 0.99
 
 
-def with_scores(model: Model | Grid, curves: list[Curve], outcomes: Sequence[Outcome]) -> list[Curve]:
+def with_scores(model: Model | Grid, curves: list[Curve]) -> list[Curve]:
     """The curves, with a table for each of the title's metrics."""
     for name in model.title.metrics:
         if isinstance(model, Grid):
-            curves = _scored_grid(model.title, name, curves, outcomes)
+            curves = _scored_grid(model.title, name, curves, model.outcomes)
         else:
-            curves = _ScoreModel(model, name, curves, outcomes).curves
+            curves = _ScoreModel(model, name, curves).curves
     return curves
 
 
@@ -66,7 +66,7 @@ def wary_of_unscored(candidates: Candidates, title: Title, outcomes: Sequence[Ou
 
 
 def score_doubts(
-    model: Model, curves: list[Curve], outcomes: Sequence[Outcome], limits: Limits, rungs: Sequence[tuple[Size, float]]
+    model: Model, curves: list[Curve], limits: Limits, rungs: Sequence[tuple[Size, float]]
 ) -> list[tuple[Sums, float]]:
     """What probes should settle for these limits: the top rung's score for a target, and every rung's for a hull."""
     measure, _ = limits.target_parts() or ("crf", 0)
@@ -74,7 +74,7 @@ def score_doubts(
         (sums, unit)
         for name, wanted, unit in ((measure, rungs[-1:], TARGET_UNIT), (limits.metric, rungs, HULL_UNIT))
         if name in model.title.metrics
-        for sums in _ScoreModel(model, name, curves, outcomes).sums(wanted)
+        for sums in _ScoreModel(model, name, curves).sums(wanted)
     ]
 
 
@@ -120,11 +120,11 @@ def _scored_grid(title: Title, name: str, curves: Sequence[Curve], outcomes: Seq
 class _ScoreModel:
     """The guess, corrected by a Gaussian process."""
 
-    def __init__(self, model: Model, name: str, curves: Sequence[Curve], outcomes: Sequence[Outcome]) -> None:
+    def __init__(self, model: Model, name: str, curves: Sequence[Curve]) -> None:
         title = model.title
         self._model, self._name = model, name
         self._gops = model.stretches(title.scan.gops, probed=False)
-        guess, outcomes = _Guess(title, name, curves), [outcome for outcome in outcomes if outcome.scored]
+        guess, outcomes = _Guess(title, name, curves), [outcome for outcome in model.outcomes if outcome.scored]
         # A score that is clipped at the best says only that the CRF was too low.
         telling = [o for o in outcomes if o.scored and title.metrics[name].share(o.scored.scores[name]) < SATURATED]
         outcomes = telling or outcomes

@@ -70,15 +70,12 @@ class Spool:
         frame = av.VideoFrame(source.width, source.height, source.pix_fmt)
         frame.pts, frame.time_base = index, 1 / source.fps
         offset, line_sizes = self._places[index]
-        stored = [
-            np.empty((plane.height, size), np.uint8) for plane, size in zip(frame.planes, line_sizes, strict=True)
-        ]
-        with self._lock:
-            file.seek(offset)
-            for rows in stored:
-                file.readinto(rows)  # type: ignore[attr-defined]
-        for samples, rows in zip(planes(frame), stored, strict=True):
-            samples[:] = rows.view(samples.dtype)[:, : samples.shape[1]]
+        shapes = [(plane.height, size) for plane, size in zip(frame.planes, line_sizes, strict=True)]
+        ends = np.cumsum([rows * size for rows, size in shapes])
+        with self._lock:  # mapped, since the page faults of a fresh buffer would cost several times the copy
+            stored = np.asarray(np.memmap(file, mode="r", offset=offset, shape=int(ends[-1])))  # type: ignore[call-overload]
+        for samples, plane, shape in zip(planes(frame), np.split(stored, ends[:-1]), shapes, strict=True):
+            samples[:] = plane.reshape(shape).view(samples.dtype)[:, : samples.shape[1]]
         return frame
 
     def _open(self) -> IO[bytes]:

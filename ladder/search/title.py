@@ -40,7 +40,9 @@ class Title:
     scan: Scan
 
     def recipe(self, size: Size, crf: float) -> Recipe:
-        return Recipe(self.source, self.encoder, self.config, size, self.frame_steps[size], crf, self.rule.longest)
+        """For a probe."""
+        step, quick = self.frame_steps[size], self.config.effort != "exhaustive"
+        return Recipe(self.source, self.encoder, self.config, size, step, crf, self.rule.longest, quick=quick)
 
     def is_like(self, prior: Prior) -> bool:
         """Whether the prior was fitted for encodes like these."""

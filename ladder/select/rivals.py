@@ -10,7 +10,7 @@ from ladder.config.values import Size
 from ladder.select.candidates import ssim_of
 from ladder.select.rungs import Selection
 
-WIDEST_MARGIN = 0.3
+WIDEST_MARGIN = 0.6
 
 
 class Rival(NamedTuple):

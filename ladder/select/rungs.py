@@ -38,6 +38,9 @@ class Selection(NamedTuple):
     path: list[int]
     """The nodes that were chosen, from the top down."""
 
+    def rungs(self) -> list[tuple[Size, float]]:
+        return [(choice.size, choice.crf) for choice in self.choices]
+
 
 def check_crfs(limits: Limits, scale: CrfScale) -> None:
     """Refuse CRFs that the encoder or each other rule out, before any work is done."""
