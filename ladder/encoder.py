@@ -54,8 +54,8 @@ class Encoder(ABC):
     supports_zones: bool = False
     """Whether it adds a frame's region-of-interest offset to the CRF, as H.264 and HEVC encoders count it."""
 
-    codes_gops_alone: bool = False
-    """Whether a probe of a whole GOP comes out as that GOP does in the stream, and so needs no correction."""
+    sees_next_gop: bool = False
+    """Whether a GOP's bits depend on the frames after it. A probe of a whole GOP then shows it some of those."""
     warm_up_frames: int = 0
     """Flat frames that a probe sends first, for an encoder that treats the start of a stream differently."""
     mid_title_options: Mapping[str, str] = MappingProxyType({})

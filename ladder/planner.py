@@ -114,6 +114,7 @@ def _select(model: Model | Grid, config: Config, last: Selected | None = None) -
     curves = with_scores(model, [model.curve(size) for size in title.frame_steps])
     curves = with_shot_offsets(curves, title.by_gop(title.scan.looks), config, title.encoder)
     candidates = Candidates.of(curves, CrfScale.of(title.encoder), config.peak_ratio)
+    candidates = replace(candidates, doubts=model.size_doubts())
     if metric := title.metrics.get(config.metric):
         candidates = candidates.ranked_by(metric.share(candidates.scores[config.metric]))
     candidates = wary_of_unscored(candidates, title, model.outcomes)

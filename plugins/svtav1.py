@@ -19,7 +19,7 @@ class SvtAv1(Encoder):
     crf_limits = (1, 63)
     rung_suffix = "-av1"
     reserved_options = frozenset({"irefresh-type", "keyint", "mbr", "rc", "scd", "tbr"})
-    supports_hdr = codes_gops_alone = True
+    supports_hdr = True
     environment = MappingProxyType({"SVT_LOG": "0"})  # it writes straight to stderr, and no option quiets it
 
     def options(self, recipe: Recipe) -> dict[str, str]:

@@ -20,7 +20,6 @@ class Vp9(Encoder):
     crf_limits = (1, 63)
     rung_suffix = "-vp9"
     reserved_options = frozenset({"cpu-used", "speed"})
-    codes_gops_alone = True
 
     def options(self, recipe: Recipe) -> dict[str, str]:
         keyint = str(NEVER if recipe.keyframes else recipe.keyint)  # a forced key frame does not restart its count

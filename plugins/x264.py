@@ -25,6 +25,7 @@ class X264(H26x):
     # sends an I and a P-frame ahead, and the zone brings that I-frame into line with later ones.
     warm_up_frames = 2
     mid_title_options = MappingProxyType({"x264-params": "zones=0,0,b=1.4"})
+    sees_next_gop = True  # its macroblock tree looks past a key frame, and spends more on the frames before it
 
     def options(self, recipe: Recipe) -> dict[str, str]:
         options = self.shared_options(recipe)
@@ -37,12 +38,9 @@ class X264(H26x):
         return options
 
     def quick_options(self, recipe: Recipe) -> dict[str, str]:
-        """A narrower motion search saves a third of the time, and moves bitrate and loss by 1 to 2%."""
-        if recipe.preset != "medium" or recipe.settings.encoder_options:
-            return {}
-        # At its own size a compressed source has small blocks to copy, which whole macroblocks would miss.
-        small_blocks = ",p8x8" if recipe.size == recipe.source.size else ""
-        return {"x264-params": f"ref=1:chroma-me=0:partitions=i8x8,i4x4{small_blocks}"}
+        """A narrower motion search saves over a quarter of the time, and moves bitrate and loss by about 1%."""
+        is_measured = recipe.preset == "medium" and not recipe.settings.encoder_options
+        return {"x264-params": "ref=1:chroma-me=0:partitions=i8x8,i4x4,p8x8"} if is_measured else {}
 
     def single_thread_options(self) -> dict[str, str]:
         return {"x264-params": "cpu-independent=1"}  # or AVX-512 code makes two runs differ slightly

@@ -20,7 +20,7 @@ class X265(H26x):
     codec = "libx265"
     rung_suffix = "-hevc"
     codec_tag = "hvc1"  # Apple's players refuse hev1
-    supports_hdr = codes_gops_alone = True
+    supports_hdr = True
     without_aq = frozenset({"ultrafast", "superfast", "psnr", "grain"})
     # A stream's first key frame gets about a seventh fewer bits than later ones. Warm-up frames would act as a cut.
     mid_title_options = MappingProxyType({"x265-params": "zones=0,0,b=1.17"})

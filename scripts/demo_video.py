@@ -8,8 +8,8 @@ import av
 from ladder.files import written_aside
 
 SHOTS = (
-    "mandelbrot=size=1280x720:rate=24:maxiter=200:start_scale=0.4:end_scale=0.05:end_pts=100",
-    "gradients=size=1280x720:rate=24:speed=0.05:seed=1,noise=c0_strength=3:c0_flags=t",
+    "mandelbrot=size=1280x720:rate=24:maxiter=200:start_scale=0.4:end_scale=0.05:end_pts=100,gblur=sigma=2",
+    "gradients=size=1280x720:rate=24:speed=0.05:seed=1",
     "testsrc2=size=1280x720:rate=24",
 )
 SHOT_FRAMES = 72
@@ -18,7 +18,7 @@ SHOT_FRAMES = 72
 def main(path: Path) -> None:
     with written_aside(path) as aside, av.open(str(aside), "w", "mp4") as output:
         stream = output.add_stream("libx264", 24, {"preset": "veryfast", "crf": "14"})
-        stream.width, stream.height = 1280, 720
+        stream.codec_context.width, stream.codec_context.height = 1280, 720
         for number, shot in enumerate(SHOTS):
             with av.open(f"{shot},format=yuv420p,trim=end_frame={SHOT_FRAMES}", format="lavfi") as generated:
                 for pts, frame in enumerate(generated.decode(video=0), number * SHOT_FRAMES):

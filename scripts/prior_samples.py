@@ -97,7 +97,7 @@ def _scaling_losses(title: Title, gops: list[range], work: Work) -> dict[Size, F
 def _probes(
     title: Title, gops: list[range], cells: Sequence[tuple[Size, float]], random: np.random.Generator
 ) -> list[Probe]:
-    """Only of the pool's stretches: the scan has not encoded any other alone, so it could not correct them."""
+    """Only of the pool's stretches, as in a plan."""
     heads, probes = list(filter(None, map(title.pool.head, _spread(gops, PROBED_GOPS)))), []
     gops = list(filter(title.pool.has_whole, gops))
     for size in title.frame_steps:

@@ -226,7 +226,7 @@ def test_the_version_follows_what_the_library_writes():
     assert av.__version__ in encoder_named("x264").version()
 
 
-@encoders("codes_gops_alone")
+@encoders("sees_next_gop", False)
 def test_a_gop_alone_is_as_it_is_in_the_stream(name, video):
     recipe = recipe_of(video, name, gop=20)
     frames = inputs_of(recipe)

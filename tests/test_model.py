@@ -1,6 +1,9 @@
 """The parts that planning rests on, each against an independent way to the same answer."""
 
+import json
 import time
+from dataclasses import replace
+from types import SimpleNamespace
 
 import av
 import numpy as np
@@ -13,6 +16,7 @@ from ladder.caching import Cache
 from ladder.config import Config
 from ladder.config.values import Size
 from ladder.encoder import find_encoder
+from ladder.errors import InputError
 from ladder.media.compare import ScalingLossMeter
 from ladder.media.decoding import reference_frames
 from ladder.media.graph import Chain
@@ -21,7 +25,11 @@ from ladder.quality.ssim import frame_k
 from ladder.recipe import Recipe, downscale
 from ladder.search.analysis import analyse
 from ladder.search.features import Cells, Stretches
+from ladder.search.keyframes import GopRule
+from ladder.search.pool import Pool
+from ladder.search.prior import Prior
 from ladder.search.process import CELL_TERMS, JITTER, STRETCH_TERMS, Process, cell_terms, stretch_terms
+from ladder.search.spool import BUDGET_BYTES, frame_bytes
 from ladder.search.trial import encode_stretch
 from ladder.search.work import Work
 from ladder.workers import Allowance, Workers
@@ -52,6 +60,49 @@ def test_a_probe_has_the_key_frame_that_it_would_have_in_mid_title(clip, name, t
     assert encode_stretch(recipe, frames[30:]).frame_bytes[0] == pytest.approx(in_title, rel=tolerance)
 
 
+@pytest.mark.parametrize("length", [48, 35])
+def test_a_gop_that_is_shown_the_next_comes_out_as_in_the_title(clip, length):
+    config, source = Config(), inspect(clip, Config(), Cache())
+    recipe = Recipe(source, find_encoder("x264", config), config, Size(256, 144), 1, 30, gop_frames=48)
+    frames = list(Chain(recipe.filters()).run(reference_frames(source)))
+    uneven = recipe if length == 48 else replace(recipe, keyframes=(0, length))
+    in_title = encode_stretch(uneven, frames, opens_title=True).frame_bytes[:length].sum()
+    alone, shown = (
+        encode_stretch(recipe, frames[:length], frames[length : length + tail], opens_title=True) for tail in (0, 17)
+    )
+    assert len(shown.packets) == len(shown.frame_mse) == length
+    assert shown.frame_bytes.sum() == pytest.approx(in_title, rel=0.015)
+    assert alone.frame_bytes.sum() < 0.98 * in_title
+
+
+def test_quick_options_barely_change_a_probe(clip):
+    config, source = Config(), inspect(clip, Config(), Cache())
+    recipe = Recipe(source, find_encoder("x264", config), config, Size(416, 234), 1, 30, gop_frames=48)
+    frames = list(Chain(recipe.filters()).run(reference_frames(source)))[:48]
+    real, quick = (encode_stretch(replace(recipe, quick=quick), frames) for quick in (False, True))
+    assert 0 < abs(quick.frame_bytes.sum() / real.frame_bytes.sum() - 1) < 0.05
+    assert quick.frame_mse.sum() == pytest.approx(real.frame_mse.sum(), rel=0.05)
+
+
+@given(st.integers(1, 20_000), st.integers(2, 130), st.sampled_from([(1280, 720), (1920, 1080), (3840, 2160)]))
+def test_the_decode_keeps_all_that_the_pool_offers_and_no_more_than_fits(frames, gop_frames, size):
+    source = SimpleNamespace(frames=frames, size=Size(*size), bit_depth=8)
+    pool = Pool.of(source, GopRule(gop_frames), with_tails=True)
+    gops = [range(start, min(start + gop_frames, frames)) for start in range(0, frames, gop_frames)]
+    kept = set(filter(pool.is_spooled, range(frames)))
+    assert pool.stretches(gops) and len(kept) <= BUDGET_BYTES // frame_bytes(source)
+    for stretch in pool.stretches(gops):
+        assert kept >= set(range(stretch.start, min(stretch.stop + pool.tail_frames * (stretch in gops), frames)))
+
+
+def test_a_prior_of_another_shape_is_refused(tmp_path):
+    prior = Prior.load().model_dump()
+    prior["rate"]["weights"] = prior["rate"]["weights"][:-1]
+    (file := tmp_path / "prior.json").write_text(json.dumps(prior))
+    with pytest.raises(InputError, match=r"fit_prior\.py"):
+        Prior.load(str(file))
+
+
 @given(st.integers(0, 1000), st.integers(0, 9))
 def test_the_process_agrees_with_the_textbook_formulas(seed, seen):
     random, count = np.random.default_rng(seed), 12
@@ -66,8 +117,7 @@ def test_the_process_agrees_with_the_textbook_formulas(seed, seen):
     full = np.einsum("ab,aij,bij->ij", process.variances, stretch_terms(stretches, stretches), cell_terms(cells, cells))
     gain = full[:, :seen] @ np.linalg.inv(full[:seen, :seen] + JITTER * np.eye(seen))
     assert process.mean(stretches, cells).diagonal() == pytest.approx(gain @ residuals, abs=1e-6)
-    left = (full - gain @ full[:seen]).diagonal()
-    assert process.sums(stretches, np.eye(count), cells)[1] == pytest.approx(left, abs=1e-6)
+    assert process.sums(stretches, np.eye(count), cells)[1] == pytest.approx(full - gain @ full[:seen], abs=1e-6)
 
 
 def test_an_allowance_is_never_overdrawn_and_starves_no_one():

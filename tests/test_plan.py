@@ -69,10 +69,8 @@ def test_the_exhaustive_grid_agrees_with_ffmpeg(small, tmp_path):
     assert plan.stats.frames_decoded == plan.source.frames
     for rung in plan.rungs:
         kbps, ssim = real_figures(plan, rung, tmp_path)
-        assert rung.bitrate_kbps == pytest.approx(
-            kbps, rel=0.08
-        )  # GOPs are encoded alone, and the scan corrects only most of that
-        assert rung.ssim == pytest.approx(ssim, abs=0.005)
+        assert rung.bitrate_kbps == pytest.approx(kbps, rel=0.03)
+        assert rung.ssim == pytest.approx(ssim, abs=0.002)
 
 
 def test_a_plan_is_whole_after_one_decode(planned):

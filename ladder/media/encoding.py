@@ -4,6 +4,7 @@ import threading
 import warnings
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import av
 import av.logging
@@ -45,7 +46,7 @@ class FrameEncoder:
         self._keyframes = set(recipe.forced_keyframes())
         self._crf_changes = recipe.crf_changes() if recipe.zones else {}
         self._mark_crf: Chain | None = None
-        self._frames = 0
+        self._frames = self._packets = 0
 
     def encode(self, frame: av.VideoFrame, key: bool = False) -> list[Packet]:
         """`key` forces a key frame besides the recipe's own."""
@@ -60,16 +61,19 @@ class FrameEncoder:
         frame.pict_type = PictureType.I if key or index in self._keyframes else PictureType.NONE
         return self._send(frame)
 
-    def finish(self, watch: Watch = iter) -> tuple[list[Packet], list[float]]:
-        """The last packets, and each frame's MSE on the 8-bit scale. `watch` sees each packet, and may raise."""
-        packets = self._send(None, watch)
+    def finish(self, watch: Watch = iter, only_shown: int = 0) -> tuple[list[Packet], list[float]]:
+        """The last packets, and each frame's MSE on the 8-bit scale. `watch` sees each packet, and may raise.
+
+        The last `only_shown` frames, which start a GOP, were for the encoder's lookahead. It is stopped before them.
+        """
+        wanted = self._frames - only_shown
+        due = max(wanted - self._packets, 0) if only_shown else None
+        packets = self._send(None, lambda packets: islice(watch(packets), due))
         del self.context
         mse = self._meter.finish()
-        if len(mse) != self._frames:
-            raise LadderError(
-                f"{self._recipe.encoder.codec} wrote {len(mse)} of the {self._frames} frames it was given"
-            )
-        return packets, [mse[pts] for pts in range(self._frames)]
+        if not wanted <= len(mse) <= self._frames:
+            raise LadderError(f"{self._recipe.encoder.codec} wrote {len(mse)} of the {wanted} frames it was given")
+        return packets, [mse[pts] for pts in range(wanted)]
 
     def _send(self, frame: av.VideoFrame | None, watch: Watch = iter) -> list[Packet]:
         try:
@@ -77,6 +81,7 @@ class FrameEncoder:
             self._meter.observe(frame, packets)
         except av.FFmpegError as error:
             raise LadderError(f"{self._recipe.encoder.codec} failed at frame {self._frames}: {error}") from error
+        self._packets += len(packets)
         return packets
 
 

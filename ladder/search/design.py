@@ -19,11 +19,12 @@ from ladder.select.rivals import Rival, rivals
 from ladder.select.rungs import Selection
 
 # Doubt is the mean over the rungs of their variances, in these units.
-RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.065, 0.0013, 0.022
+RATE_UNIT, SSIM_UNIT, HULL_UNIT = 0.1, 0.0013, 0.025
 USUAL_RUNGS = 6  # a ladder's doubt is its rungs' sum over this, so a short ladder is not probed harder
 TOP_STAKE = 4.5
+USUAL_LEAD_SPREAD = 0.06  # of bitrate
 WARINESS = 1.5  # large errors are commoner than a normal curve allows
-LENIENT_LOSS, LENIENCY = 0.05, 0.4
+LENIENT_LOSS, LENIENCY = 0.05, 0.3
 VERY_FEW_GOPS = 3
 MOST_PROBES = 160
 
@@ -32,7 +33,8 @@ START_UP = 3e8
 LEAST_ENCODING = 1e9  # a title that costs less is allowed the probes of one that costs this
 READING = 3.6  # per pixel of the source, with the scan
 SCALING, CHECKING, SCORING = 1.1, 2.2, 26.0  # per pixel of the source
-OPENING, CODING, CODING_BITS = 10.0, 2.0, 50.0  # per pixel of the rung; the last times the root of bits per pixel
+OPENING, LOOKING, CODING = 10.0, 2.5, 2.0  # per pixel of the rung
+CODING_BITS = 54.0  # likewise, times the root of bits per pixel
 
 
 TopRule = Literal["may", "must", "only"]
@@ -96,10 +98,7 @@ def next_probes(
     while len(done) + len(chosen) < MOST_PROBES:
         returns, is_needed = sum(doubt.gains() for doubt in doubts) / costs, not done and not chosen
         if top_rule == "must" and not is_top_tried and not chosen:
-            returns, is_needed = (
-                returns * np.outer(_fit_for_top(title, ranges), [each == top for each in encodes]),
-                True,
-            )
+            returns, is_needed = returns * np.outer(_fit_for_top(title, ranges), [top == e for e in encodes]), True
         elif not is_needed:
             returns *= spent + cost + costs <= budget
         stretch, cell = np.unravel_index(np.argmax(returns), costs.shape)
@@ -122,9 +121,9 @@ def _figures(
     margins, slopes = np.array([(rival.margin, rival.log_kbps_per_ssim) for rival in contests]).reshape(-1, 2).T
     leads = own[[rival.rung for rival in contests]] - theirs
     variances = rate._replace(mix=leads).variances() + loss._replace(mix=leads * slopes[:, None]).variances()
-    # The squared waste that is expected falls with a lead's variance as fast as the rival is likely to win.
+    # A lead's doubt matters as far as the rival may win, and one large waste is worse than several small ones.
     upsets = [math.erfc(z / 2**0.5) for z in np.abs(margins) / (WARINESS * np.sqrt(variances) + 1e-6)]
-    leads *= np.sqrt(upsets)[:, None] / HULL_UNIT
+    leads *= np.sqrt(upsets * np.minimum(variances / USUAL_LEAD_SPREAD**2, 4))[:, None] / HULL_UNIT
     # A top rung's bitrate is the hardest to foresee, and the one that costs most when it is wrong.
     stakes = np.append(np.ones(len(own) - 1), TOP_STAKE)[:, None]
     # Where SSIM is low, a larger error in it matters less.
@@ -139,7 +138,7 @@ def _figures(
 
 
 def _fit_for_top(title: Title, ranges: Sequence[range]) -> list[bool]:
-    """A title of very few GOPs is too short for the errors of heads to even out."""
+    """At full size a head can be a fifth off, as bits follow the source's own. Very few GOPs cannot even that out."""
     gops = title.scan.gops
     wholes = [frames in gops for frames in ranges] if len(gops) <= VERY_FEW_GOPS else []
     return wholes if any(wholes) else [True] * len(ranges)
@@ -163,8 +162,9 @@ def _costs(model: Model, stretches: Stretches, cells: Cells, sizes: Sequence[Siz
     frames = stretches.length[:, None] / steps
     bits_per_pixel = 8 * np.exp(model.log_bytes(stretches, cells)) * steps / pixels
     checks = np.vectorize(check_count)(frames, cells.native)
-    at_source = (SCALING * frames + CHECKING * checks) * np.where(cells.native, 0.3, 1)
-    at_rung = OPENING + frames * (CODING + CODING_BITS * np.sqrt(bits_per_pixel))
+    shown = model.title.pool.tail_frames * (stretches.probed * (stretches.shortness < 0.5))[:, None] / steps
+    at_source = (SCALING * (frames + shown) + CHECKING * checks) * np.where(cells.native, 0.3, 1)
+    at_rung = OPENING + LOOKING * shown + frames * (CODING + CODING_BITS * np.sqrt(bits_per_pixel))
     costs: Floats = at_source * model.title.source.size.pixels + at_rung * pixels
     return costs
 

@@ -14,7 +14,6 @@ from ladder.search.scan import Scan
 
 LOSS_FLOOR = 3e-4  # added before a logarithm: differences among smaller losses matter to no one
 BITS_FLOOR = 2e-3  # per pixel, likewise
-LONE_SHARE = 0.65  # how much of the scan's change a real GOP shows when it is encoded alone
 PRODUCT_WEIGHT = 0.15  # products of two features are many, so each is expected to matter less
 FEATURE_LIMIT = 3.0  # in standard deviations; past the titles that were learnt from, a trend is not followed
 
@@ -73,7 +72,7 @@ def describe_stretches(
         means: Floats = (sums[stop] - sums[start]) / length
         return means
 
-    whole = scan.in_title + probed * LONE_SHARE * (scan.alone[0] > 0) * (scan.alone - scan.in_title)
+    whole = scan.in_title
     scan_bytes = np.where(is_whole, mean(whole[0]), mean(scan.heads[0]))
     scan_loss = np.where(is_whole, mean(analysis.k * whole[1]), mean(analysis.k * scan.heads[1])) + LOSS_FLOOR
     intra = np.where(is_whole, whole[0, start], scan.heads[0, start])

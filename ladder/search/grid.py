@@ -11,7 +11,7 @@ from ladder.search.title import Title
 from ladder.select.curve import Curve
 
 X264_CRFS = (18, 22, 26, 30, 34, 38, 42)
-SPREAD = Spread(log_kbps=0.02, ssim=0.0007)  # from encoding each GOP alone, and from the CRFs between
+SPREAD = Spread(log_kbps=0.01, ssim=0.0005)  # from encoding GOP by GOP, and from the CRFs between
 
 
 def grid_crfs(title: Title) -> list[float]:
@@ -32,10 +32,6 @@ class Grid:
         self.title, self.outcomes, self._crfs = title, outcomes, grid_crfs(title)
         results = [(outcome.bytes_per_frame, outcome.coding_loss, outcome.mse) for outcome in outcomes]
         tables = np.log(np.maximum(results, 1e-9)).reshape(len(title.frame_steps), -1, len(self._crfs), 3)
-        # Each GOP was encoded alone, and the scan says how it differs as part of the title.
-        alone, within = (title.stretches(title.scan.gops, probed) for probed in (True, False))
-        by_loss = within.scan_loss / alone.scan_loss
-        tables += np.log([within.scan_bytes / alone.scan_bytes, by_loss, by_loss]).T[:, None]
         self._tables = dict(zip(title.frame_steps, tables, strict=True))
 
     def curve(self, size: Size) -> Curve:
@@ -49,6 +45,9 @@ class Grid:
         beyond = (crfs - inside)[:, None] * np.where((crfs < inside)[:, None], slopes[:, :1], slopes[:, -1:])
         values = np.exp(PchipInterpolator(like_x264(known), table, axis=1)(like_x264(inside)) + beyond)
         return self.title.curve(size, crfs, *np.moveaxis(values, 2, 0))
+
+    def size_doubts(self) -> None:
+        return None
 
     def spreads(self, rungs: Sequence[tuple[Size, float]]) -> list[Spread]:
         return [SPREAD] * len(rungs)

@@ -18,6 +18,7 @@ from ladder.select.curve import Curve
 
 CRF_KNOTS = 26
 USUAL_NOISE, LEAST_NOISE = 0.025**2, 0.015**2
+SCALED_DOUBT, NATIVE_DOUBT = 0.04, 0.1  # at its own size, much depends on how the source was compressed
 MOST_GOPS_SUMMED = 240  # a longer title's uncertainty is judged from this many
 
 # Variance that is added for an encoder or a preset which the prior was not fitted for.
@@ -116,6 +117,11 @@ class Model:
         weights = gops.length / gops.length.sum()
         rates, losses = np.exp(self.log_bytes(gops, cells)).T * weights, self._floored_loss(gops, cells).T * weights
         return Sums(self.rate, gops, rates / rates.sum(1, keepdims=True), cells), Sums(self.loss, gops, losses, cells)
+
+    def size_doubts(self) -> Floats:
+        """See `Candidates.doubts`."""
+        source = self.title.source.size
+        return np.array([NATIVE_DOUBT if size == source else SCALED_DOUBT for size in self.title.frame_steps])
 
     def spreads(self, rungs: Sequence[tuple[Size, float]]) -> list[Spread]:
         return [Spread(*pair) for pair in np.sqrt([sums.variances() for sums in self.sums(rungs)]).T.tolist()]

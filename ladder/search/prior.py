@@ -1,5 +1,6 @@
 """What is expected of a title before it is probed. `scripts/fit_prior.py` learns it from exhaustive grids."""
 
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Self
@@ -44,10 +45,19 @@ class Prior(Record):
         """From a file, or else the built-in one for this encoder, or else the general one."""
         own = files("ladder_configs") / f"prior-{encoder}.json"
         built_in = own if own.is_file() else files("ladder_configs") / "prior.json"
+        usual = cls.model_validate_json(built_in.read_bytes())
+        if not path:
+            return usual
         try:
-            with (Path(path) if path else built_in).open("rb") as file:
-                return cls.model_validate_json(file.read(LARGEST_FILE))
+            with Path(path).open("rb") as file, suppress(ValidationError):
+                prior = cls.model_validate_json(file.read(LARGEST_FILE))
+                if prior._shapes() == usual._shapes():
+                    return prior
         except OSError as error:
             raise InputError(f"prior: {path}: {error.strerror}") from error
-        except ValidationError as error:
-            raise InputError(f"prior: {path} was not written by fit_prior.py") from error
+        raise InputError(f"prior: {path} was not written by this version's fit_prior.py")
+
+    def _shapes(self) -> list[list[int]]:
+        features = self.feature_centres, self.feature_scales
+        tables = features, self.rate.weights, self.rate.variances, self.loss.weights, self.loss.variances
+        return [list(map(len, table)) for table in tables]

@@ -1,6 +1,6 @@
 """Probes: trial encodes of a stretch, scored from the encoder's own MSE and a few exactly measured frames."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain
@@ -90,14 +90,14 @@ class Prober:
 
     def _spooled(self, probes: list[Probe]) -> Iterator[list[Probe]]:
         """Batches of probes whose frames are in the spool. Those that were not kept take one more decode in all."""
-        spool = self._spool
-        waiting = [probe for probe in probes if not spool.holds(probe.frames)]
-        yield [probe for probe in probes if spool.holds(probe.frames)]
+        spool, read = self._spool, {probe: self._title.with_tail(probe.frames) for probe in probes}
+        waiting = {probe: frames for probe, frames in read.items() if not spool.holds(frames)}
+        yield [probe for probe in probes if probe not in waiting]
         if not waiting:
             return
         batches = list(_fitting(waiting, spool.capacity))
-        wanted = [sorted(set(chain.from_iterable(probe.frames for probe in batch))) for batch in batches]
-        if len(batches) == 1 and (wanted_later := self._worth_keeping(waiting)):
+        wanted = [sorted(set(chain.from_iterable(map(read.__getitem__, batch)))) for batch in batches]
+        if len(batches) == 1 and (wanted_later := self._worth_keeping(waiting.values())):
             wanted = [sorted({*wanted[0], *wanted_later})]
         with closing(self._work.decode_only(self._title.source, chain.from_iterable(wanted))) as frames:
             for batch, indices in zip(batches, wanted, strict=True):
@@ -108,13 +108,13 @@ class Prober:
                     raise spool.no_room()
                 yield batch
 
-    def _worth_keeping(self, waiting: list[Probe]) -> set[int]:
-        """The pool's frames, if the decode for these probes passes most of them anyway. Later rounds may need them."""
+    def _worth_keeping(self, waiting: Collection[range]) -> set[int]:
+        """The pool's frames, if the decode for these passes most of them anyway. Later rounds may need them."""
         title = self._title
-        starts = {probe.frames.start for probe in waiting}
+        starts = {frames.start for frames in waiting}
         if title.source.access == "seekable" and len(starts) < len(title.scan.gops) / 8:
             return set()
-        frames = set(chain(*title.pool.stretches(title.scan.gops), *(probe.frames for probe in waiting)))
+        frames = set(chain(*map(title.with_tail, title.pool.stretches(title.scan.gops)), *waiting))
         return frames if len(frames) <= self._spool.capacity else set()
 
     def _measure(self, probe: Probe, metrics: Mapping[str, Metric]) -> Arrays:
@@ -133,9 +133,11 @@ class Prober:
                     before_coding[place] = 1.0 if probe.size == recipe.source.size else ssim(scaled, reference)
                 yield scaled
 
-        whole_first_gop = probe.frames == self._title.scan.gops[0]
+        watch, whole_first_gop = self._work.workers.until_stopped, probe.frames == self._title.scan.gops[0]
+        tail = self._title.with_tail(probe.frames)[len(probe.frames) :: recipe.frame_step]
+        following = (self._scalers[probe.size](self._spool[index])[0] for index in watch(tail))
         with self._encoders.holding(probe.size.pixels):
-            trial = encode_stretch(recipe, scaled_frames(), whole_first_gop, self._work.workers.until_stopped)
+            trial = encode_stretch(recipe, scaled_frames(), following, whole_first_gop, watch)
         losses: list[float] = []
         descriptors: list[Floats] = []
         for decoded in decode_packets(recipe, trial.packets, wanted={trial.warm_up + place for place in checks}):
@@ -168,24 +170,31 @@ class Prober:
         recipe = self._recipe_for(probe.size, probe.crf)
         options = sorted(replace(recipe, mid_title=True).codec_options().items())
         named = [(name, metric.version()) for name, metric in metrics.items()]
-        return "probe", recipe.source.identity(), recipe.encoder.version(), options, recipe.filters(), probe, *named
+        read = self._title.with_tail(probe.frames)
+        return (
+            "probe",
+            recipe.source.identity(),
+            recipe.encoder.version(),
+            options,
+            recipe.filters(),
+            probe,
+            read,
+            *named,
+        )
 
 
 def _pixels(probe: Probe) -> int:
     return probe.size.pixels * len(probe.frames)
 
 
-def _fitting(probes: list[Probe], capacity: int) -> Iterator[list[Probe]]:
-    """Runs of whole GOPs' probes, in order, each run with at most `capacity` frames."""
-    by_start: dict[int, list[Probe]] = {}
-    for probe in sorted(probes, key=lambda probe: (probe.frames.start, probe.frames.stop)):
-        by_start.setdefault(probe.frames.start, []).append(probe)
+def _fitting(read: Mapping[Probe, range], capacity: int) -> Iterator[list[Probe]]:
+    """Runs of probes, in order, each of which reads at most `capacity` frames."""
     batch: list[Probe] = []
-    frames = 0
-    for group in by_start.values():
-        if batch and frames + len(group[-1].frames) > capacity:
+    frames: set[int] = set()
+    for probe in sorted(read, key=lambda probe: (read[probe].start, -read[probe].stop)):
+        if batch and len(frames.union(read[probe])) > capacity:
             yield batch
-            batch, frames = [], 0
-        batch += group
-        frames += len(group[-1].frames)
+            batch, frames = [], set()
+        batch.append(probe)
+        frames.update(read[probe])
     yield batch

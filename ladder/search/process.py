@@ -5,7 +5,18 @@ import numpy as np
 from ladder.quality.ssim import Floats
 from ladder.search.features import Cells, Stretches
 
-STRETCH_TERMS = ("title", "features", "kind", "likeness", "gop", "short", "short features", "probes", "this probe")
+STRETCH_TERMS = (
+    "title",
+    "features",
+    "kind",
+    "likeness",
+    "gop",
+    "opening",
+    "short",
+    "short features",
+    "probes",
+    "this probe",
+)
 CELL_TERMS = (
     "all",
     "scale",
@@ -22,7 +33,7 @@ CELL_TERMS = (
 )
 JITTER = 1e-6
 # A title may differ from the usual one more or less than most do, and so may its GOPs from each other.
-WITHIN_TITLE = np.isin(STRETCH_TERMS, ("likeness", "gop", "this probe"))
+WITHIN_TITLE = np.isin(STRETCH_TERMS, ("likeness", "gop", "opening", "this probe"))
 LOG_AMPLITUDES, LOG_AMPLITUDE_SPREAD = np.linspace(-1.6, 2.4, 6), 0.8
 
 
@@ -39,6 +50,7 @@ def stretch_terms(one: Stretches, other: Stretches) -> Floats:
         np.exp(-squares / 18),
         np.exp(-np.sqrt(np.maximum(squares, 0)) / 2),
         same_gop,
+        np.outer(one.start == 0, other.start == 0),  # it starts on the source's key frame, and says less of the rest
         short,
         short * features,
         np.outer(one.probed * one.context, other.probed * other.context),

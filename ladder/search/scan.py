@@ -38,10 +38,8 @@ class Scan:
 
     in_title: Floats
     """Bytes and MSE, as two rows."""
-    alone: Floats
-    """The same for GOPs in the pool, encoded on their own as a probe is. Elsewhere 0."""
     heads: Floats
-    """The same for the pool's heads."""
+    """The same for the pool's heads, encoded on their own as a probe is."""
     looks: Floats
     """If key frames follow the pictures, how good its GOP looks, from 0 to 1."""
     key: NDArray[np.bool_]
@@ -81,9 +79,7 @@ class Scanning(NamedTuple):
     settings: ScanSettings
     pool: Pool
     as_one_stream: bool
-    """x264 spends more on a GOP's last frames when it sees the next GOP coming. A probe misses that; the scan tells."""
-    every_gop_alone: bool
-    """Not only the pool's."""
+    """For an encoder that `sees_next_gop`. Otherwise each GOP is encoded alone."""
 
 
 def scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work: Work) -> Scan:
@@ -102,8 +98,8 @@ def _scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work:
     recipe = Recipe(eight_bit, _ScanEncoder(how.settings), EncodingOptions(), size, 1, 0, how.rule.longest)
     shrinking = [scale(*size, "area"), Filter("format", {"pix_fmts": eight_bit.pix_fmt})]
     chains: PerThread[None, Chain] = PerThread(lambda _: Chain(shrinking))
-    in_title, alone, heads = np.zeros((3, 2, source.frames), np.float32)
-    result = Scan(in_title, alone, heads, np.zeros(source.frames, np.float32), *np.zeros((3, source.frames), np.bool_))
+    in_title, heads = np.zeros((2, 2, source.frames), np.float32)
+    result = Scan(in_title, heads, np.zeros(source.frames, np.float32), *np.zeros((3, source.frames), np.bool_))
     stream = _Stream(recipe, result.in_title) if how.as_one_stream else None
 
     def noted() -> Iterator[Watched]:
@@ -119,23 +115,20 @@ def _scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work:
         if stream:
             stream.add(gop)
         is_judged = how.rule.shortest is not None
-        alone = whole if not stream or is_judged or how.every_gop_alone or how.pool.has_whole(whole) else range(0)
-        head = how.pool.head(whole) or range(0)
-        for table, part in (result.alone, alone), (result.heads, head):
-            if part:
-                opens_title = how.as_one_stream and part is whole and start == 0
-                trial = encode_stretch(recipe, work.workers.until_stopped(frames[: len(part)]), opens_title)
+        alone, head = whole if is_judged or not stream else range(0), how.pool.head(whole) or range(0)
+        for part in filter(None, (alone, head)):
+            trial = encode_stretch(recipe, work.workers.until_stopped(frames[: len(part)]))
+            if part is head or not stream:
+                table = result.heads if part is head else result.in_title
                 table[:, start : part.stop] = trial.frame_bytes, trial.frame_mse
-                if is_judged and part is whole:
-                    result.looks[start : whole.stop] = looks(recipe, trial, frames)
+            if is_judged and part is whole:
+                result.looks[start : whole.stop] = looks(recipe, trial, frames)
         return len(frames) * bool(stream) + len(alone) + len(head)
 
     gops = into_gops(noted(), how.rule)
     work.frames_encoded += sum(work.workers.map(encode, gops, ahead=min(work.workers.jobs, 6) + 1))
     if stream:
         stream.finish()
-    else:
-        result.in_title[:] = result.alone
     return result
 
 

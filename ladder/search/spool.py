@@ -73,7 +73,7 @@ class Spool:
         shapes = [(plane.height, size) for plane, size in zip(frame.planes, line_sizes, strict=True)]
         ends = np.cumsum([rows * size for rows, size in shapes])
         with self._lock:  # mapped, since the page faults of a fresh buffer would cost several times the copy
-            stored = np.asarray(np.memmap(file, mode="r", offset=offset, shape=int(ends[-1])))  # type: ignore[call-overload]
+            stored = np.asarray(np.memmap(file, mode="r", offset=offset, shape=int(ends[-1])))
         for samples, plane, shape in zip(planes(frame), np.split(stored, ends[:-1]), shapes, strict=True):
             samples[:] = plane.reshape(shape).view(samples.dtype)[:, : samples.shape[1]]
         return frame

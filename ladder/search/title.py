@@ -44,6 +44,11 @@ class Title:
         step, quick = self.frame_steps[size], self.config.effort != "exhaustive"
         return Recipe(self.source, self.encoder, self.config, size, step, crf, self.rule.longest, quick=quick)
 
+    def with_tail(self, frames: range) -> range:
+        """The frames that a probe of these reads: after a whole GOP, some of the next."""
+        tail = self.pool.tail_frames if self.scan.key[frames.stop : frames.stop + 1].any() else 0
+        return range(frames.start, min(frames.stop + tail, self.source.frames))
+
     def is_like(self, prior: Prior) -> bool:
         """Whether the prior was fitted for encodes like these."""
         config, preset = self.config, self.config.preset or self.encoder.default_preset
@@ -53,7 +58,7 @@ class Title:
     def stretches(self, ranges: Sequence[range], probed: bool) -> Stretches:
         pixels = scan_size(self.source).pixels
         described = describe_stretches(ranges, self.scan, self.analysis, self.rule.longest, pixels, probed)
-        return replace(described, context=0 * described.context) if self.encoder.codes_gops_alone else described
+        return described if self.encoder.sees_next_gop else replace(described, context=0 * described.context)
 
     def cells(self, encodes: Sequence[tuple[Size, float]]) -> Cells:
         pixels, native = scan_size(self.source).pixels, self.source.size
@@ -94,14 +99,8 @@ def read_title(
     """Decodes the source, unless the cache holds it all."""
     steps = frame_steps(source.size, source.fps, config)
     rule = GopRule.of(config, source.fps, max(steps.values()))
-    pool = Pool.of(source, rule)
+    pool = Pool.of(source, rule, encoder.sees_next_gop)
     # The usual sizes are measured even if they are not allowed now, so that other limits need no second decode.
     analyser = Analyser(source, sorted({*usual_sizes(source.size), *steps}), work)
-    scanned = scan(
-        source,
-        Scanning(rule, settings, pool, not encoder.codes_gops_alone, config.effort == "exhaustive"),
-        analyser,
-        spool,
-        work,
-    )
+    scanned = scan(source, Scanning(rule, settings, pool, encoder.sees_next_gop), analyser, spool, work)
     return Title(source, config, encoder, steps, rule, pool, analyser.result(), scanned)

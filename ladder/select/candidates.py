@@ -44,6 +44,8 @@ class Candidates:
     """By each measure that a target may name, over the active stretches."""
     ssim: Floats
     """Over the whole title."""
+    doubts: Floats | None = None
+    """For each size, the share by which its bitrate for a given quality may be off. None if it was measured."""
 
     @classmethod
     def of(cls, curves: Sequence[Curve], scale: CrfScale, peak_ratio: float) -> Self:

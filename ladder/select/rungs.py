@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ladder.config.limits import Limits
 from ladder.config.values import Size
@@ -18,6 +19,7 @@ BOTTOM_KBPS = 145
 CEILING_MARGIN, FLOOR_MARGIN = 0.95, 1.03  # real bitrates differ a little from planned ones
 UNUSUAL_CRF = 1.0  # the cost of a rung outside the encoder's useful range
 COARSE_CRFS = 110  # about this many of each size are tried first
+SOFTPLUS_WIDTH = 0.58  # in standard deviations: a softplus then follows the mean excess of a normal error
 CRF_LIMITS = ("min_crf", "max_crf")
 PATH_LIMITS = ("min_bitrate", "max_bitrate", "rungs", "max_rungs", "min_step", "max_step", "force_sizes", *CRF_LIMITS)
 
@@ -127,6 +129,9 @@ def _ladder(
             break
     else:
         return None
+    if candidates.doubts is not None:  # as many rungs, but clear of where sizes cross and either may be the better
+        wary = nodes._replace(cost=nodes.cost + _risk(needs / kbps, rows, candidates.doubts))
+        path = cheapest_path(wary, limits, forced_rows, bottom, len(path)) or path
     choices = []
     for above, node in zip([None, *path], path, strict=False):
         row, reason = rows[node], top.reason
@@ -138,6 +143,15 @@ def _ladder(
             reason = f"{role}: 1/{kbps[above] / kbps[node]:.2f} of the rung above; {standing}"
         choices.append(Choice(candidates.sizes[row], float(candidates.crfs[columns[node]]), reason))
     return Selection(choices[::-1], [top.shortfall] if top.shortfall else [], candidates, nodes, path)
+
+
+def _risk(needs: Floats, rows: NDArray[np.intp], doubts: Floats) -> Floats:
+    """The waste to expect from errors alone, given what each size needs for each node's quality, over its bitrate."""
+    widths = SOFTPLUS_WIDTH * np.hypot(doubts[:, None], doubts[rows])
+    risks = widths * np.log1p(np.exp(-np.abs(np.log(needs)) / widths))
+    risks[rows, np.arange(len(rows))] = 0
+    worst: Floats = risks.max(0)
+    return worst
 
 
 def _standing(candidates: Candidates, others_need: Floats) -> str:

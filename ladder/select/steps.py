@@ -45,7 +45,9 @@ def path_rules(nodes: Nodes, limits: Limits, forced_rows: list[int]) -> tuple[Ma
     return forced_up_to == len(forced_rows), may_follow, forced_below == 0
 
 
-def cheapest_path(nodes: Nodes, limits: Limits, forced_rows: list[int], bottom_kbps: float) -> list[int] | None:
+def cheapest_path(
+    nodes: Nodes, limits: Limits, forced_rows: list[int], bottom_kbps: float, usual_count: int | None = None
+) -> list[int] | None:
     """The nodes to take, from the top down, or None if no ladder obeys the limits."""
     _, may_follow, may_end = path_rules(nodes, limits, forced_rows)
     log_step = np.subtract.outer(np.log(nodes.kbps), np.log(nodes.kbps))
@@ -53,7 +55,7 @@ def cheapest_path(nodes: Nodes, limits: Limits, forced_rows: list[int], bottom_k
     uneven = np.where(may_follow, UNEVEN_STEP * (log_step - (low + high) / 2) ** 2 + nodes.cost, np.inf)
     outside = OUTSIDE_DEFAULT_STEPS * np.maximum(np.maximum(low - log_step, log_step - high), 0)
     endings = np.where(may_end, DISTANT_BOTTOM * np.log(nodes.kbps / bottom_kbps) ** 2, np.inf)
-    path = _search(uneven + outside, endings, 1, MOST_RUNGS)
+    path = _search(uneven + outside, endings, usual_count or 1, usual_count or MOST_RUNGS)
     fewest, most = limits.rungs or 1, limits.rungs or limits.max_rungs or MOST_RUNGS
     if path and not fewest <= len(path) <= most:
         return _search(uneven, 4 * endings, fewest, most)  # the count decides the steps, and the range is kept
