@@ -26,6 +26,7 @@ USUAL_LEAD_SPREAD = 0.06  # of bitrate
 WARINESS = 1.5  # large errors are commoner than a normal curve allows
 LENIENT_LOSS, LENIENCY = 0.05, 0.3
 VERY_FEW_GOPS = 3
+MOST_FRAMES_COUNTED = 400
 MOST_PROBES = 160
 
 # Costs, in nanoseconds of a nominal core. Only their ratios matter, and no clock is read, so plans are repeatable.
@@ -60,10 +61,11 @@ def reading_cost(model: Model) -> float:
 
 
 def encoding_cost(model: Model) -> float:
-    """Of the whole title, once, at its largest size and the usual CRF."""
+    """Of the title at its largest size and the usual CRF. A long title needs no more probes, so only a part counts."""
     title, size = model.title, max(model.title.frame_steps)
     gops, cells = model.stretches(title.scan.gops, probed=False), title.cells([(size, title.encoder.default_crf)])
-    return max(float(_costs(model, gops, cells, [size]).sum()), LEAST_ENCODING)
+    counted = min(1, MOST_FRAMES_COUNTED / title.source.frames) ** 0.9
+    return max(counted * float(_costs(model, gops, cells, [size]).sum()), LEAST_ENCODING)
 
 
 def next_probes(

@@ -27,7 +27,7 @@ class Effort(NamedTuple):
 
 # The first rounds know only roughly where the rungs are, so they spend little.
 EFFORTS = {
-    "fast": Effort(120.0, 0.15, (Round(25, 0.1), Round(2.5, 0.5), Round(1, 1), Round(1, 1))),
+    "fast": Effort(160.0, 0.1, (Round(25, 0.1), Round(2.5, 0.5), Round(1, 1), Round(1, 1))),
     "balanced": Effort(27.0, 1.5, (Round(25, 0.06), Round(2.5, 0.4, "must"), Round(1, 1), Round(1, 1))),
 }
 FOR_LIMITS = Round(3, 1.1), Round(3, 1.2)
