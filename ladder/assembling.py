@@ -70,6 +70,7 @@ def _rung(title: Title, curve: Curve, choice: Choice, spread: Spread, verdict: g
     ratio = math.exp(NINE_IN_TEN * math.hypot(spread.log_kbps, UNSEEN_LOG_KBPS))
     unseen = UNSEEN_SHARE_OF_SCALING_LOSS * float(timeline.mean(curve.scaling_loss))
     margin = NINE_IN_TEN * math.hypot(spread.ssim, unseen, UNSEEN_SSIM)
+    gop_ssim = _rounded(figures.ssim[:, 0], 5)
     return Rung(
         name=f"{min(size)}p-{max(1, round(kbps))}k{title.encoder.rung_suffix}",
         encoder=title.config.encoder,
@@ -87,9 +88,9 @@ def _rung(title: Title, curve: Curve, choice: Choice, spread: Spread, verdict: g
         ssim_interval=(round(max(ssim - margin, 0), 6), round(min(ssim + margin, 1), 6)),
         psnr=round(psnr(mse), 2),
         scores={name: round(float(timeline.mean(curve.score(name, figures.crf))[0]), 3) for name in curve.scores},
-        worst=WorstStretch.of(timeline.seconds.tolist(), figures.ssim[:, 0].tolist()),
+        worst=WorstStretch.of(timeline.seconds.tolist(), gop_ssim),
         gop_kbps=_rounded(figures.kbps[:, 0], 1),
-        gop_ssim=_rounded(figures.ssim[:, 0], 5),
+        gop_ssim=gop_ssim,
         geometry=verdict,
         reason=choice.reason,
     )

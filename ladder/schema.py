@@ -30,7 +30,7 @@ class WorstStretch(Record):
     def of(cls, gop_seconds: Sequence[float], gop_ssim: Sequence[float]) -> Self:
         worst = gop_ssim.index(min(gop_ssim))
         start = sum(gop_seconds[:worst])
-        return cls(start_s=round(start, 3), end_s=round(start + gop_seconds[worst], 3), ssim=round(gop_ssim[worst], 5))
+        return cls(start_s=round(start, 3), end_s=round(start + gop_seconds[worst], 3), ssim=gop_ssim[worst])
 
 
 class Rung(Record):

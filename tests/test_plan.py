@@ -98,7 +98,7 @@ def test_rungs_depend_neither_on_jobs_nor_on_the_cache(small, tmp_path):
     assert ladder.plan(small, cache_dir=tmp_path / "used", jobs=5, min_bitrate=20).rungs == first.rungs
 
 
-def test_a_title_larger_than_the_spool_is_sampled_in_one_decode(small, monkeypatch):
+def test_a_title_larger_than_the_spool_is_sampled_in_one_decode(small, monkeypatch, tmp_path):
     for module in spool, pool:
         monkeypatch.setattr(module, "BUDGET_BYTES", 120 * 192 * 108 * 3 // 2)
     sampled = ladder.plan(small)
@@ -106,6 +106,8 @@ def test_a_title_larger_than_the_spool_is_sampled_in_one_decode(small, monkeypat
     whole = ladder.plan(small, effort="exhaustive")
     assert whole.stats.frames_decoded <= 2 * whole.source.frames
     assert sampled.rungs[-1].bitrate_kbps == pytest.approx(whole.rungs[-1].bitrate_kbps, rel=0.25)
+    monkeypatch.undo()
+    assert ladder.plan(small, effort="exhaustive", cache_dir=tmp_path).rungs == whole.rungs
 
 
 def test_small_rungs_of_a_fast_source_take_every_second_frame(tmp_path):

@@ -100,10 +100,13 @@ class Prober:
         if len(batches) == 1 and (wanted_later := self._worth_keeping(waiting.values())):
             wanted = [sorted({*wanted[0], *wanted_later})]
         with closing(self._work.decode_only(self._title.source, chain.from_iterable(wanted))) as frames:
+            reached = -1
             for batch, indices in zip(batches, wanted, strict=True):
+                last_tail = [spool[index] for index in indices if index <= reached]  # the decode has passed these
                 spool.make_room(set(indices))
-                for index, frame in zip(indices, frames, strict=False):
+                for index, frame in zip(indices, chain(last_tail, frames), strict=False):
                     spool.add(index, frame)
+                reached = max(reached, indices[-1])
                 if not spool.holds(indices):
                     raise spool.no_room()
                 yield batch
