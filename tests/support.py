@@ -28,7 +28,7 @@ def make_clip(path, width=640, height=360, frames=120, fps=24, shots=2, seed=0):
     """An H.264 file in which each shot pans across its own landscape, faster than the one before."""
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", Fraction(fps), {"preset": "ultrafast", "crf": "12"})
-        stream.width, stream.height, stream.thread_count = width, height, 1
+        stream.codec_context.width, stream.codec_context.height, stream.codec_context.thread_count = width, height, 1
         for shot, indices in enumerate(np.array_split(range(frames), shots)):
             scene = landscape(width + len(indices) * (shot + 1), height, seed + shot)
             for offset in range(len(indices)):

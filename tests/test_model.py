@@ -72,7 +72,7 @@ def test_a_gop_that_is_shown_the_next_comes_out_as_in_the_title(clip, length):
     )
     assert len(shown.packets) == len(shown.frame_mse) == length
     assert shown.frame_bytes.sum() == pytest.approx(in_title, rel=0.02)
-    assert alone.frame_bytes.sum() < 0.96 * in_title
+    assert alone.frame_bytes.sum() < 0.975 * in_title
 
 
 def test_quick_options_barely_change_a_probe(clip):

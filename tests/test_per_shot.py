@@ -45,7 +45,7 @@ def video(tmp_path_factory):
     path = tmp_path_factory.mktemp("shots") / "shots.mp4"
     with av.open(str(path), "w") as container:
         stream = container.add_stream("libx264", 24, {"preset": "ultrafast", "crf": "8"})
-        stream.width, stream.height, stream.thread_count = WIDTH, HEIGHT, 1
+        stream.codec_context.width, stream.codec_context.height, stream.codec_context.thread_count = WIDTH, HEIGHT, 1
         for frame in (*shot_frames(), None):
             container.mux(stream.encode(frame))
     return path

@@ -42,7 +42,7 @@ def with_black(path, source, black_frames):
     """The source's frames, if any, after black ones."""
     with av.open(str(path), "w") as output:
         stream = output.add_stream("libx264", 24, {"preset": "ultrafast", "crf": "12"})
-        stream.width, stream.height = 192, 108
+        stream.codec_context.width, stream.codec_context.height = 192, 108
         pictures = [np.full((162, 192), 128, np.uint8)] * black_frames
         pictures[0][:108] = 16
         if source:
