@@ -11,6 +11,7 @@ from ladder.search.spool import BUDGET_BYTES, frame_bytes
 MOST_GOPS = 75
 MOST_WHOLE_GOPS = 20
 FEW_GOPS = 6
+LEAN_GOPS, NEVER = 2, 10**9
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,14 @@ class Pool:
         wanted = min(MOST_WHOLE_GOPS, max(FEW_GOPS, gops // 3))  # keeping a frame costs about as much as decoding it
         wholes = min(wanted, (room - kept * head_frames) // (gop_frames - head_frames + tail * (every > 1)))
         return cls(gop_frames, head_frames, every, _stride(kept, wholes), tail)
+
+    def lean(self, frames: int) -> Self:
+        """A few heads only. Keeping and scanning the rest would cost more than a hurried search's probes."""
+        if not self.head_frames or self.spools_all is not None:
+            return self
+        gops = -(-frames // self.gop_frames)
+        every = max(self.every, _stride(gops, round(LEAN_GOPS * gops**0.3)))
+        return replace(self, every=every, whole_every=NEVER)
 
     def frames_kept(self, gop_start: int) -> int:
         """How many frames of the GOP that starts here are kept, at most."""

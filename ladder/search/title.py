@@ -100,6 +100,8 @@ def read_title(
     steps = frame_steps(source.size, source.fps, config)
     rule = GopRule.of(config, source.fps, max(steps.values()))
     pool = Pool.of(source, rule, encoder.sees_next_gop)
+    if config.effort == "fast":
+        pool = pool.lean(source.frames)
     # The usual sizes are measured even if they are not allowed now, so that other limits need no second decode.
     analyser = Analyser(source, sorted({*usual_sizes(source.size), *steps}), work)
     scanned = scan(source, Scanning(rule, settings, pool, encoder.sees_next_gop), analyser, spool, work)
