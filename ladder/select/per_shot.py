@@ -10,11 +10,11 @@ from ladder.quality.ssim import Floats
 from ladder.select.curve import Curve, Timeline
 from ladder.select.top import Mask
 
-STEP, MOST_FALL = 0.5, 5.0  # of CRF
+STEP, MOST_FALL = 0.5, 6.0  # of CRF
 LOG_PRICES, HALVINGS = (-10.0, 22.0), 14  # of SSIM, in kbit/s
 # The logarithm of what VMAF lacks, as a share of its scale plus this floor, rises by about this with each step of CRF.
 LOOKS_FLOOR, LOOKS_PER_CRF = 0.12, 0.11
-WORST_SHARE, RISE_OF_WORST = 0.05, 0.51
+WORST_SHARE, RISE_OF_WORST = 0.05, 1.01
 CHANGE_COST = 1e-6  # of a GOP's bitrate, for each step: a GOP that gains nothing keeps the rung's CRF
 
 
