@@ -35,6 +35,7 @@ VARIANCES = {
     ("likeness", "all"): 0.004,
     ("likeness", "nearness"): 0.003,
     ("gop", "all"): 0.001,
+    ("opening", "all"): 0.006,
     ("short", "all"): 0.0005,
     ("this probe", "all"): 0.002,
 }
