@@ -10,12 +10,13 @@ from ladder.quality.ssim import Floats
 from ladder.select.curve import Curve, Timeline
 from ladder.select.top import Mask
 
-STEP, MOST_FALL = 0.5, 6.0  # of CRF
+STEP, MOST_FALL = 0.5, 5.0  # of CRF
 LOG_PRICES, HALVINGS = (-10.0, 22.0), 14  # of SSIM, in kbit/s
 # The logarithm of what VMAF lacks, as a share of its scale plus this floor, rises by about this with each step of CRF.
 LOOKS_FLOOR, LOOKS_PER_CRF = 0.12, 0.11
 WORST_SHARE, RISE_OF_WORST = 0.05, 1.01
-CHANGE_COST = 1e-6  # of a GOP's bitrate, for each step: a GOP that gains nothing keeps the rung's CRF
+# Of a GOP's bitrate, for each squared step. The last fifth of a change gains next to no SSIM, and costs VMAF.
+CHANGE_COST = 0.003
 
 
 def shot_notes(config: Config, encoder: Encoder) -> list[str]:
@@ -64,7 +65,7 @@ def _at_equal_slope(curve: Curve, crf: float, steps: Floats, within_room: Mask, 
         & (np.clip(figures.crf, lowest, highest) == crf + steps)
     )
     allowed[:, own] = True
-    spent = np.where(allowed, figures.kbps * (1 + CHANGE_COST * np.abs(steps)), np.inf)
+    spent = np.where(allowed, figures.kbps * (1 + CHANGE_COST * np.square(steps)), np.inf)
 
     gops, (low, high), best = np.arange(len(kbps)), LOG_PRICES, np.full(len(kbps), own)
     for _ in range(HALVINGS):
