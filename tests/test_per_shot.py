@@ -21,7 +21,7 @@ from ladder.search import pool
 from ladder.search.keyframes import GopRule, cheapest_starts, into_gops
 from ladder.search.shots import watch
 from ladder.select.curve import Curve, Timeline
-from ladder.select.per_shot import rung_gop_crfs, with_shot_offsets
+from ladder.select.per_shot import CHANGE_COST, rung_gop_crfs, with_shot_offsets
 
 WIDTH, HEIGHT = 256, 144
 CUTS = (37, 90, 111)
@@ -132,17 +132,18 @@ def test_crfs_save_bits_at_equal_quality_and_starve_no_gop(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_no_other_crfs_give_as_much_for_less(seed):
     curve = random_curve(seed, 3)
-    every = curve.at(27 + np.array(list(product(np.arange(-5, 0.6, 0.5), repeat=3))).T)
+    every = curve.at(27 + np.array(list(product(np.arange(-5, 1.1, 0.5), repeat=3))).T)
     chosen, mean = curve.at(allocated(curve, 27, peak_ratio=20)[:, None]), curve.timeline.mean
     rivals = (mean(every.ssim) >= mean(chosen.ssim) - 1e-12) & (every.ssim.min(0) >= curve.at(27).ssim.min())
-    assert mean(every.kbps)[rivals].min() == pytest.approx(mean(chosen.kbps)[0], rel=1e-4)
+    costs = [mean(each.kbps * (1 + CHANGE_COST * (each.crf - 27) ** 2)) for each in (every, chosen)]
+    assert costs[0][rivals].min() == pytest.approx(costs[1][0], rel=1e-4)
 
 
 def test_a_gop_that_looks_bad_is_not_starved_whatever_ssim_says():
     curve = random_curve(0, 12)
     wanting = int(allocated(curve, 27).argmax())
     crfs = [allocated(curve, 27, np.where(np.arange(12) == wanting, own, [0.7] * 2 + [0.9] * 10)) for own in (0.9, 0.7)]
-    assert [row[wanting] for row in crfs] == pytest.approx([30, 27.5])
+    assert [row[wanting] for row in crfs] == pytest.approx([30, 28])
 
 
 @pytest.mark.parametrize("crf", [26, 26.7, 27.5, 28])
