@@ -31,7 +31,7 @@ EFFORTS = {
     "balanced": Effort(27.0, 1.5, (Round(25, 0.06), Round(2.5, 0.4, "must"), Round(1, 1), Round(1, 1))),
 }
 FOR_LIMITS = Round(3, 1.1), Round(3, 1.2)
-FOR_METRICS = tuple(Round(0.5, budget, is_extra=True) for budget in (1.3, 1.7, 2.15))  # some is always left over
+FOR_METRICS = tuple(Round(0.5, budget, is_extra=True) for budget in (1.3, 1.8, 2.35))  # some is always left over
 FOR_SHOTS = tuple(Round(1 / 8, budget, is_extra=True) for budget in (1.4, 1.8))  # each GOP's own figures now matter
 
 
