@@ -84,7 +84,12 @@ def test_quick_options_barely_change_a_probe(clip):
     assert quick.frame_mse.sum() == pytest.approx(real.frame_mse.sum(), rel=0.05)
 
 
-@given(st.integers(1, 20_000), st.integers(2, 130), st.sampled_from([(1280, 720), (1920, 1080), (3840, 2160)]), st.booleans())
+@given(
+    st.integers(1, 20_000),
+    st.integers(2, 130),
+    st.sampled_from([(1280, 720), (1920, 1080), (3840, 2160)]),
+    st.booleans(),
+)
 def test_the_decode_keeps_all_that_the_pool_offers_and_no_more_than_fits(frames, gop_frames, size, lean):
     source = SimpleNamespace(frames=frames, size=Size(*size), bit_depth=8)
     pool = Pool.of(source, GopRule(gop_frames), with_tails=True)

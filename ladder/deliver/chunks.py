@@ -1,8 +1,6 @@
 """Encodes a rung chunk by chunk. Finished chunks are kept on disk, so that a run can resume."""
 
-import ctypes
 import hashlib
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -19,7 +17,7 @@ from ladder.media.encoding import FrameEncoder
 from ladder.media.graph import Chain
 from ladder.recipe import Recipe
 from ladder.schema import Plan, Rung
-from ladder.workers import Workers
+from ladder.workers import Workers, give_back_memory
 
 USUAL_BUFFER_START = 0.9  # the share of the buffer that x264 and x265 take to be there when they open
 LEAST_TWO_PASS_KBPS = 20  # x264 refuses an average that would not pay for the headers of black frames
@@ -81,7 +79,7 @@ class RungEncoder:
                 self._store.write(chunk.key, entry)
                 self._advance(chunk, entry)
                 del entry
-                _give_back_memory()
+                give_back_memory()
 
     def entries(self) -> Iterator[Arrays]:
         """What each chunk holds. Its frame numbers count from the title's first encoded frame."""
@@ -150,12 +148,6 @@ class _OpenChunk:
             self._table.append((self._first + packet.pts, self._first + packet.dts, packet.is_keyframe, packet.size))
             self._data += memoryview(packet)
             self._checker.observe(packet)
-
-
-def _give_back_memory() -> None:
-    """glibc keeps what an encoder freed for the thread that took it, and the next encoder may open on another."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def stored_packets(entry: Arrays) -> Iterator[Packet]:

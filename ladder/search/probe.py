@@ -24,7 +24,7 @@ from ladder.search.spool import Spool
 from ladder.search.title import Title
 from ladder.search.trial import encode_stretch
 from ladder.search.work import Work
-from ladder.workers import Allowance, PerThread
+from ladder.workers import Allowance, PerThread, give_back_memory
 
 FRAMES_PER_CHECK = 5
 MOST_PIXELS_AT_ONCE = 5 * 1920 * 1080  # an encoder holds dozens of frames, so this is what bounds memory
@@ -140,6 +140,8 @@ class Prober:
         tail = self._title.with_tail(probe.frames)[len(probe.frames) :: recipe.frame_step]
         following = (self._scalers[probe.size](self._spool[index])[0] for index in watch(tail))
         with self._encoders.holding(probe.size.pixels):
+            if probe.size == recipe.source.size:  # these set the peak
+                give_back_memory()
             trial = encode_stretch(recipe, scaled_frames(), following, whole_first_gop, watch)
         losses: list[float] = []
         descriptors: list[Floats] = []
