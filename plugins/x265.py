@@ -23,7 +23,8 @@ class X265(H26x):
     supports_hdr = True
     without_aq = frozenset({"ultrafast", "superfast", "psnr", "grain"})
     # A stream's first key frame gets about a seventh fewer bits than later ones. Warm-up frames would act as a cut.
-    mid_title_options = MappingProxyType({"x265-params": "zones=0,0,b=1.17"})
+    # The x265 in PyAV 18 ignores a zone of one frame.
+    mid_title_options = MappingProxyType({"x265-params": "zones=0,1,b=1.17"})
 
     def options(self, recipe: Recipe) -> dict[str, str]:
         own: dict[str, object] = {

@@ -1,5 +1,6 @@
 """Selection alone, on made-up curves."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -52,6 +53,22 @@ def ladder_of(candidates, ceiling=8000, **limits):
 
 def steps(rungs):
     return [upper[2] / lower[2] for lower, upper in pairwise(rungs)]
+
+
+def test_doubt_moves_rungs_clear_of_where_sizes_cross_and_drops_none():
+    def narrowest_lead(candidates, rungs):
+        needs = candidates.kbps_for(np.array([rung[3] for rung in rungs[:-1]]), candidates.crfs >= 16)
+        best, second = np.sort(needs, axis=0)[:2]
+        return min(second / best)
+
+    leads = []
+    for top_kbps in range(1500, 6000, 500):
+        sure = candidates_for(top_kbps)
+        plain, wary = (ladder_of(each)[0] for each in (sure, replace(sure, doubts=np.full(len(SIZES), 0.1))))
+        assert len(wary) == len(plain) and wary[-1] == plain[-1] and all(1.5 <= step <= 2 for step in steps(wary))
+        leads.append([narrowest_lead(sure, rungs) for rungs in (plain, wary)])
+    plain_lead, wary_lead = np.mean(leads, axis=0)
+    assert wary_lead > plain_lead
 
 
 def test_the_default_ladder_runs_along_the_hull_from_crf_23_to_about_145():

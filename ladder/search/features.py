@@ -72,10 +72,9 @@ def describe_stretches(
         means: Floats = (sums[stop] - sums[start]) / length
         return means
 
-    whole = scan.in_title
-    scan_bytes = np.where(is_whole, mean(whole[0]), mean(scan.heads[0]))
-    scan_loss = np.where(is_whole, mean(analysis.k * whole[1]), mean(analysis.k * scan.heads[1])) + LOSS_FLOOR
-    intra = np.where(is_whole, whole[0, start], scan.heads[0, start])
+    scan_bytes = np.where(is_whole, mean(scan.in_title[0]), mean(scan.heads[0]))
+    scan_loss = np.where(is_whole, mean(analysis.k * scan.in_title[1]), mean(analysis.k * scan.heads[1])) + LOSS_FLOOR
+    intra = np.where(is_whole, scan.in_title[0, start], scan.heads[0, start])
     inter = (scan_bytes * length - intra) / np.maximum(length - 1, 1)
     features = [
         np.log(8 * inter / scan_pixels + BITS_FLOOR),
