@@ -114,16 +114,19 @@ def _scan(source: Source, how: Scanning, analyser: Analyser, spool: Spool, work:
         result.key[start], whole = True, range(start, start + len(frames))
         if stream:
             stream.add(gop)
-        is_judged = how.rule.shortest is not None
-        alone, head = whole if is_judged or not stream else range(0), how.pool.head(whole) or range(0)
-        for part in filter(None, (alone, head)):
-            trial = encode_stretch(recipe, work.workers.until_stopped(frames[: len(part)]))
-            if part is head or not stream:
-                table = result.heads if part is head else result.in_title
-                table[:, start : part.stop] = trial.frame_bytes, trial.frame_mse
-            if is_judged and part is whole:
+        is_judged, encoded = how.rule.shortest is not None, len(frames) * bool(stream)
+        if is_judged or not stream:
+            trial = encode_stretch(recipe, work.workers.until_stopped(frames))
+            encoded += len(frames)
+            if not stream:
+                result.in_title[:, start : whole.stop] = trial.frame_bytes, trial.frame_mse
+            if is_judged:
                 result.looks[start : whole.stop] = looks(recipe, trial, frames)
-        return len(frames) * bool(stream) + len(alone) + len(head)
+        if head := how.pool.head(whole):
+            trial = encode_stretch(recipe, work.workers.until_stopped(frames[: len(head)]))
+            encoded += len(head)
+            result.heads[:, start : head.stop] = trial.frame_bytes, trial.frame_mse
+        return encoded
 
     gops = into_gops(noted(), how.rule)
     work.frames_encoded += sum(work.workers.map(encode, gops, ahead=min(work.workers.jobs, 6) + 1))
